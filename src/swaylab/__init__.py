@@ -1,0 +1,1 @@
+"""Identify a structure from its vibration records, and predict its response to other shaking."""

@@ -1,0 +1,3 @@
+from swaylab.cli.main import main
+
+main()

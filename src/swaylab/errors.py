@@ -1,0 +1,47 @@
+"""The two ways a job can fail, and the warning that lets it go on."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+
+class InputError(ValueError):
+    """Bad input. The message is one line: the file, the place and the remedy. Exit status 2."""
+
+
+class RunError(RuntimeError):
+    """The input was good, but the run failed or tripped. Exit status 1."""
+
+
+NoticeCode = Literal[
+    "not-identifiable",
+    "poor-fit",
+    "not-converged",
+    "extrapolation",
+    "clipped-channel",
+    "dead-channel",
+    "resampled",
+    "machine-tone",
+    "coarse-step",
+    "limit",
+    "late-steps",
+    "unreadable",
+]
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning that travels with a result."""
+
+    code: NoticeCode
+    message: str
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """The remedy for a name that is not one of `choices`."""
+    names = list(choices)
+    close = difflib.get_close_matches(word.lower(), names, n=1)
+    if close:
+        return f"did you mean {close[0]!r}?"
+    return "choose from " + ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")

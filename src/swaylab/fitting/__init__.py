@@ -1,0 +1,1 @@
+"""Optimisers, intervals and scores, shared by every method."""

@@ -1,0 +1,1 @@
+"""Springs, structures and the simulator."""

@@ -1,0 +1,75 @@
+"""Numbers with their uncertainty. Intervals are 95%."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+Z95 = 1.959964
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`low` and `high` are None where the records fix no interval. `relative`: per unit of the lowest mass."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+    unit: str = ""
+    relative: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        entry = {"value": self.value, "low": self.low, "high": self.high, "unit": self.unit}
+        return {**entry, "relative": True} if self.relative else entry
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates(Mapping[str, Estimate]):
+    """Estimates by name, and their covariance in the same order and units."""
+
+    entries: Mapping[str, Estimate] = field(default_factory=dict)
+    covariance: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)), repr=False)
+
+    def __getitem__(self, name: str) -> Estimate:
+        return self.entries[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.entries)
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+
+@dataclass(frozen=True)
+class Mode:
+    """A mode at small amplitude. `shape` has its largest entry equal to 1; `places` names its entries."""
+
+    frequency_hz: Estimate
+    damping_ratio: Estimate
+    shape: tuple[float, ...] = ()
+    places: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "frequency_hz": self.frequency_hz.to_json(),
+            "damping_ratio": self.damping_ratio.to_json(),
+            "shape": list(self.shape),
+            "places": list(self.places),
+        }
+
+
+@dataclass(frozen=True)
+class Score:
+    """How well one channel of one record is predicted. `baselines` holds the R2 of each simple rival.
+
+    `r2` is None for a channel that never moves. `peak_error` is a signed fraction of the measured peak.
+    """
+
+    record: str
+    split: str
+    channel: str
+    r2: float | None
+    rmse: float
+    peak_error: float | None = None
+    baselines: Mapping[str, float | None] = field(default_factory=dict)

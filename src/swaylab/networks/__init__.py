@@ -1,0 +1,1 @@
+"""Network layers: no physics and no training."""

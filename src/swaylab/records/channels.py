@@ -1,0 +1,85 @@
+"""What a study says of its signals: the `[channels]` and `[records]` tables."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainSerializer, PlainValidator, model_validator
+
+from swaylab.records.settings import Duration, Hertz, Measured, Seconds, Settings, in_si, with_unit
+
+Quantity = Literal["displacement", "velocity", "acceleration", "force", "strain"]
+Interpolation = Literal["linear", "band-limited", "hold"]
+MOTIONS = ("displacement", "velocity", "acceleration")
+
+
+def _read_place(at: Any) -> str | int | float:
+    if at == "ground" or (isinstance(at, int) and not isinstance(at, bool)):
+        return at
+    try:
+        return in_si(at, "m")
+    except ValueError:
+        raise ValueError(f'expected "ground", a floor number or a position such as "12 m", not {at!r}') from None
+
+
+# "ground", a floor (int), or a position in metres (float).
+Place = Annotated[
+    str | int | float,
+    PlainValidator(_read_place),
+    PlainSerializer(lambda at: with_unit(at, "m") if isinstance(at, float) else at),
+]
+
+
+class Channel(Settings):
+    """One sensor: where to find it in a file, and what it measures."""
+
+    source: str | None = Field(None, alias="from")
+    quantity: Quantity | None = None
+    unit: str | None = None
+    at: Place | None = None
+    frame: Literal["absolute", "relative"] | None = None
+    role: Literal["input", "output", "reference"] | None = None
+    column: int | None = Field(None, ge=0)
+    scale: float = Field(1.0, allow_inf_nan=False)
+    baseline: tuple[Seconds, Seconds] | None = None
+    relative_to: str | None = None
+    moving_mass: Annotated[float, Measured("kg"), Field(gt=0)] | None = None
+
+    @property
+    def measures(self) -> Quantity | None:
+        """The quantity once prepared: a shaker's acceleration has become a force."""
+        return "force" if self.moving_mass else self.quantity
+
+
+Channels = Mapping[str, Channel]
+
+
+def inputs(channels: Channels) -> list[str]:
+    return [name for name, channel in channels.items() if channel.role == "input"]
+
+
+def outputs(channels: Channels) -> list[str]:
+    return [name for name, channel in channels.items() if channel.role == "output"]
+
+
+def ground(channels: Channels) -> str | None:
+    """The name of the (first) input that is a motion of the ground."""
+    return next((name for name in inputs(channels) if channels[name].at == "ground"), None)
+
+
+class RecordOptions(Settings):
+    """How every record of a study is read and run."""
+
+    dt: Duration | None = None
+    window: tuple[Seconds, Seconds] | None = None
+    band: tuple[Hertz, Hertz] | None = None
+    interpolation: Interpolation | None = None
+    initial: Literal["rest", "fitted"] | None = None
+    warm_up: Annotated[Seconds, Field(ge=0)] = 0.0
+
+    @model_validator(mode="after")
+    def _spans_rise(self) -> Self:
+        for key in ("window", "band"):
+            span = getattr(self, key)
+            if span and span[0] >= span[1]:
+                raise ValueError(f"{key} must rise: give its lower end first")
+        return self

@@ -1,0 +1,1 @@
+"""Study files in; saved models in and out."""

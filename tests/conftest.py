@@ -1,0 +1,58 @@
+"""Fixtures for what a machine may lack. With SWAYLAB_NO_SKIPS set, as in CI, a skip is a failure."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def opensees():
+    try:
+        import openseespy.opensees as ops
+    except (ImportError, RuntimeError):
+        pytest.skip("OpenSeesPy is not installed (on Debian it needs libblas3 and liblapack3)")
+    return ops
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        pytest.skip("Chromium is not on PATH")
+    return path
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Run `swaylab` with these arguments in a process of its own."""
+
+    def run(*arguments, **options):
+        words = [sys.executable, "-m", "swaylab", *map(str, arguments)]
+        return subprocess.run(words, capture_output=True, text=True, timeout=600, **options)
+
+    return run
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("SWAYLAB_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"skips are not allowed here: {report.longrepr}"
+    return report
