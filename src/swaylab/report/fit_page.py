@@ -1,0 +1,97 @@
+"""The page of a fit, whatever its method."""
+
+import statistics
+
+from swaylab.model.base import Fit
+from swaylab.model.display import Cell, Page, Section, Table
+from swaylab.model.readable import readable
+from swaylab.model.results import Estimate, Estimates
+from swaylab.report.mode_figures import modes_section
+from swaylab.report.numbers import significant, with_interval
+
+NOT_FIXED = "not fixed by the records"
+
+
+def fit_page(fit: Fit, title: str) -> Page:
+    sections = []
+    if fit.parameters:
+        sections.append(_parameters_section(fit.parameters))
+    if fit.modes:
+        sections.append(modes_section(fit.modes, "Modes of the fitted model at small amplitude."))
+    return Page(title, _summary(fit), fit.warnings, [*sections, *fit.sections])
+
+
+def _summary(fit: Fit) -> str:
+    sentences = []
+    for split in ("train", "test"):
+        own = [score for score in fit.scores if score.split == split]
+        r2 = [score.r2 for score in own if score.r2 is not None]
+        if not r2:
+            continue
+        records = _counted(len({score.record for score in own}), "record")
+        figures = f"a median R² of {statistics.median(r2):.4g} (lowest {min(r2):.4g})"
+        figures = figures if len(r2) > 1 else f"an R² of {r2[0]:.4g}"
+        if split == "train":
+            sentences.append(f"The model was fitted to {records}, which it matches with {figures}.")
+        else:
+            sentences.append(f"It predicts {records} that it never saw with {figures}.")
+    if len(sentences) == 1:
+        sentences.append("No record was held back to test it.")
+    if fit.modes:
+        first = fit.modes[0].frequency_hz.value
+        if first > 0:
+            sentences.append(f"Its first mode is at {first:.3g} Hz, a period of {1 / first:.3g} s.")
+    loose = sum(not _fixed(estimate) for estimate in fit.parameters.values())
+    if loose:
+        sentences.append(f"The records leave {loose} of {_counted(len(fit.parameters), 'parameter')} open.")
+    return " ".join(sentences)
+
+
+def _parameters_section(estimates: Estimates) -> Section:
+    # Parameters of one kind share a unit, so that stories can be compared at a glance.
+    magnitudes: dict[tuple[str, str], list[float]] = {}
+    for name, estimate in estimates.items():
+        if _fixed(estimate):
+            magnitudes.setdefault(_kind(name, estimate), []).append(abs(estimate.value))
+
+    rows: list[list[Cell]] = []
+    for name, estimate in estimates.items():
+        size, unit = readable(min(magnitudes.get(_kind(name, estimate), [estimate.value])), estimate.unit)
+        if estimate.relative:
+            size, unit = 1.0, f"{estimate.unit} per kg of the lowest mass".strip()
+        if _fixed(estimate):
+            rows.append([name, *with_interval(estimate, size), _half_width(estimate), unit])
+        else:
+            rows.append([name, f"({significant(estimate.value / size, 2)})", NOT_FIXED, None, unit])
+
+    notes = []
+    if not all(map(_fixed, estimates.values())):
+        notes.append("A value in brackets is only the one that the model runs with: do not rely on it.")
+    if any(estimate.relative for estimate in estimates.values()):
+        notes.append(
+            "With no known mass and no measured force, the records give only ratios to the lowest mass."
+        )
+    table = Table("", ["Parameter", "Estimate", "95% interval", "Precision", "Unit"], rows, " ".join(notes))
+    text = "The intervals take the form of the model, and the values given as known, to be right."
+    return Section("Parameters", [table], text)
+
+
+def _kind(name: str, estimate: Estimate) -> tuple[str, str]:
+    return name.rpartition(".")[2], estimate.unit
+
+
+def _fixed(estimate: Estimate) -> bool:
+    return estimate.low is not None and estimate.high is not None
+
+
+def _half_width(estimate: Estimate) -> str | None:
+    if estimate.low is None or estimate.high is None or not estimate.value:
+        return None
+    percent = 50 * (estimate.high - estimate.low) / abs(estimate.value)
+    if percent > 100:
+        return "> 100%"
+    return "< 0.01%" if percent < 0.01 else f"±{significant(percent, 2)}%"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,63 @@
+"""A `Page` as one HTML file that needs no network."""
+
+import re
+from collections.abc import Iterator, Sequence
+from importlib import metadata, resources
+from typing import Any
+
+import jinja2
+
+from swaylab.model.display import Heatmap, Page, Plot, Section, Table
+from swaylab.report.figures import heatmap_figure, plot_figure
+from swaylab.report.numbers import MISSING, cell_text
+from swaylab.report.thinning import points_per_curve
+
+# A number, perhaps with its unit or the other end of its interval.
+_FIGURE = re.compile(r"[-+±<>]? ?\d[\d.e+-]*(%| \S+| to \S+)?")
+
+
+def render(page: Page) -> str:
+    lengths = [len(curve.x) for plot in _plots(page.sections) for curve in plot.curves]
+    most_points = points_per_curve(lengths)
+
+    def figure(item: Plot | Heatmap) -> dict[str, Any]:
+        return plot_figure(item, most_points) if isinstance(item, Plot) else heatmap_figure(item)
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("swaylab.report", "assets"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(cell=cell_text, figure=figure, numeric_columns=_numeric_columns)
+    environment.tests.update(
+        section=lambda item: isinstance(item, Section),
+        table=lambda item: isinstance(item, Table),
+        wide=lambda item: isinstance(item, Plot) and item.wide,
+        thinned=lambda item: isinstance(item, Plot) and any(len(c.x) > most_points for c in item.curves),
+    )
+    plotly = resources.files("plotly") / "package_data" / "plotly.min.js"
+    text = environment.get_template("page.html").render(
+        page=page, plotly=plotly.read_text(encoding="utf-8"), version=metadata.version("swaylab")
+    )
+    # A file name that is not valid text must not stop the page from being written.
+    return text.encode(errors="replace").decode()
+
+
+def _plots(items: Sequence[Any]) -> Iterator[Plot]:
+    for item in items:
+        if isinstance(item, Section):
+            yield from _plots(item.items)
+        elif isinstance(item, Plot):
+            yield item
+
+
+def _numeric_columns(table: Table) -> list[int]:
+    """The columns to align on the right: those after the first that hold mostly figures."""
+    numeric = []
+    for index in range(1, len(table.columns)):
+        texts = [cell_text(row[index]) for row in table.rows if index < len(row)]
+        if 2 * sum(text == MISSING or bool(_FIGURE.fullmatch(text)) for text in texts) >= len(texts):
+            numeric.append(index)
+    return numeric
