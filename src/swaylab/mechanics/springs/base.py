@@ -1,0 +1,87 @@
+"""What every force law provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from swaylab.mechanics.parameters import UNKNOWN, Parameter, Part, Value
+
+# A tuple of arrays, each ending in the drift's axes.
+Memory = Any
+
+
+class Spring(Part, ABC):
+    """A pure force law. It acts on each entry of an array of drifts; its parameters broadcast."""
+
+    name: ClassVar[str]
+    inline: ClassVar[bool] = True
+    has_memory: ClassVar[bool] = False
+
+    stiffness: Annotated[Value, Parameter("N/m", positive=True)] = UNKNOWN
+
+    def rest(self, zero: Array) -> Memory:
+        """The memory of a spring that has never moved. `zero` has the shape of the drifts."""
+        return ()
+
+    @abstractmethod
+    def respond(self, memory: Memory, drift: Array, rate: Array, dt: Array) -> tuple[Array, Memory]:
+        """The force at a trial `drift`, `dt` after the committed `memory`. To commit, keep the new memory."""
+
+    @abstractmethod
+    def guesses(self, stiffness: float, drift: float) -> list[dict[str, float]]:
+        """Starts for a fit, if a linear spring of this `stiffness` would peak at this `drift`.
+
+        A tuple's entries are named `key.1`, `key.2`. The first guess is the mildest.
+        """
+
+    def sizes(self, stiffness: float, drift: float) -> dict[str, float]:
+        """For each parameter that is not `positive`, a change that would matter. The default is 1."""
+        return {}
+
+    def spanning(self, drift: float) -> Self:
+        """A copy made ready to be fitted over drifts up to this one."""
+        return self
+
+    @property
+    def initial_stiffness(self) -> Value:
+        """The slope at small amplitude."""
+        return self.stiffness
+
+    def tags(self) -> dict[str, str]:
+        return {"spring": self.name}
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        keys = tuple(cls.model_fields)
+        jax.tree_util.register_pytree_node(
+            cls,
+            lambda spring: (tuple(getattr(spring, key) for key in keys), None),
+            lambda _, fields: cls.model_construct(**dict(zip(keys, fields, strict=True))),
+        )
+
+
+def stacked(springs: Sequence[Spring], lanes: int) -> Spring:
+    """Springs of one law as a single one, whose parameters are (spring, lane) arrays."""
+
+    def stack(*values: Value) -> np.ndarray:
+        return np.stack([np.broadcast_to(np.asarray(value, float), lanes) for value in values])
+
+    together = jax.tree.map(stack, *springs)
+    # A power with a fixed exponent is many times cheaper than a general one.
+    for key, parameter in together.declared().items():
+        values = [getattr(spring, key) for spring in springs]
+        if parameter.exponent and all(isinstance(value, float) and value == values[0] for value in values):
+            together = together.model_copy(update={key: values[0]})
+    return together
+
+
+def power(base: Array, exponent: Value) -> Array:
+    """`base ** exponent` for a base that is not negative, with a finite slope at zero."""
+    if isinstance(exponent, float) and exponent.is_integer():
+        return base ** int(exponent)
+    return jnp.exp(exponent * jnp.log(jnp.maximum(base, 1e-30)))

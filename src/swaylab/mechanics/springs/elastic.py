@@ -1,0 +1,43 @@
+"""Springs with no memory."""
+
+from typing import Annotated
+
+from jax import Array
+
+from swaylab.mechanics.parameters import UNKNOWN, Parameter, Value
+from swaylab.mechanics.springs.base import Memory, Spring
+
+
+class Linear(Spring):
+    name = "linear"
+
+    def respond(self, memory: Memory, drift: Array, rate: Array, dt: Array) -> tuple[Array, Memory]:
+        return self.stiffness * drift, memory
+
+    def guesses(self, stiffness: float, drift: float) -> list[dict[str, float]]:
+        return [{"stiffness": stiffness}]
+
+
+class Cubic(Spring):
+    """k d + k3 d^3. A negative k3 softens."""
+
+    name = "cubic"
+
+    stiffness: Annotated[Value, Parameter("N/m", low=0)] = UNKNOWN
+    cubic_stiffness: Annotated[Value, Parameter("N/m^3")] = UNKNOWN
+
+    def respond(self, memory: Memory, drift: Array, rate: Array, dt: Array) -> tuple[Array, Memory]:
+        return self.stiffness * drift + self.cubic_stiffness * drift**3, memory
+
+    def guesses(self, stiffness: float, drift: float) -> list[dict[str, float]]:
+        # A cycle of amplitude A has the secant stiffness k + 3/4 k3 A^2. Typical cycles are below the peak.
+        return [
+            {
+                "stiffness": (1 - share) * stiffness,
+                "cubic_stiffness": share * stiffness / (0.75 * (amplitude * drift) ** 2),
+            }
+            for share, amplitude in [(0, 1), (0.2, 0.7), (0.5, 0.7), (0.8, 0.7), (1, 0.85), (1, 1)]
+        ]
+
+    def sizes(self, stiffness: float, drift: float) -> dict[str, float]:
+        return {"stiffness": stiffness, "cubic_stiffness": stiffness / drift**2}
