@@ -2,26 +2,70 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from swaylab.errors import InputError, Notice, suggestion
+from swaylab.records.clock import Clock, checked_step
+from swaylab.records.units import UNIT_REMEDY, channel_unit
 
 
 @dataclass(frozen=True, eq=False)
 class Signal:
-    """Evenly spaced samples: SI where `unit`, the one they came in, is known, and as stored otherwise."""
+    """Samples: SI where `unit`, the one they came in, is known, and as stored otherwise.
+
+    They are evenly spaced unless `times` is given, which happens only before `prepare`.
+    """
 
     values: np.ndarray
     dt: float | None = None
     start: float = 0.0
     quantity: str | None = None
     unit: str | None = None
+    times: np.ndarray | None = field(default=None, repr=False)
+    # When time 0 was, in seconds since 1970, where the file's clock can be trusted.
+    epoch: float | None = field(default=None, repr=False)
+    # The line of the file that holds each sample, for messages.
+    lines: np.ndarray | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        values = np.array(self.values, dtype=float)
+        # What is frozen already can be shared, which matters for long records.
+        frozen = isinstance(self.values, np.ndarray) and not self.values.flags.writeable
+        values = np.array(self.values, dtype=float, copy=None if frozen else True)
         values.flags.writeable = False
         object.__setattr__(self, "values", values)
+
+    @classmethod
+    def stored(
+        cls, values: np.ndarray, unit: str | None, clock: Clock, quantity: str | None = None, **more: Any
+    ) -> Self:
+        """A signal from numbers in `unit`: the one place where reading converts to SI."""
+        meaning = channel_unit(unit)
+        if meaning:
+            with np.errstate(over="ignore", invalid="ignore"):
+                values, quantity = np.asarray(values, float) * meaning.factor, meaning.quantity
+            values.flags.writeable = False
+        return cls(values, clock.dt, clock.start, quantity, unit or None, clock.times, clock.epoch, **more)
+
+
+@dataclass(frozen=True, eq=False)
+class Array:
+    """A variable of a file, in its own shape. A study picks events and columns from it."""
+
+    values: np.ndarray
+    clock: Clock = field(default_factory=Clock)
+    # The length of the time axis, where the file tells it; else that axis is the longest.
+    samples: int | None = None
+
+    def columns(self) -> np.ndarray | None:
+        """The values as (time, column), or None if more axes remain."""
+        table = np.atleast_1d(np.squeeze(self.values))
+        if table.ndim != 2:
+            return table[:, None] if table.ndim == 1 else None
+        samples = self.samples if self.samples in table.shape else max(table.shape)
+        return table if len(table) == samples else table.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +75,37 @@ class Record:
     signals: Mapping[str, Signal]
     name: str = "record"
     warnings: tuple[Notice, ...] = field(default=(), repr=False)
+    arrays: Mapping[str, Array] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def from_arrays(
+        cls,
+        arrays: Mapping[str, ArrayLike],
+        dt: float | str,
+        units: Mapping[str, str] | None = None,
+        name: str = "record",
+    ) -> Self:
+        """A record from samples `dt` apart. A channel left out of `units` takes the study's unit."""
+        clock, units = Clock(checked_step(dt, name)), units or {}
+        if not arrays:
+            raise InputError(f"{name} has no channels; give at least one array")
+        for channel, unit in units.items():
+            if channel not in arrays:
+                raise InputError(f"{name}: units names no channel {channel!r}; {suggestion(channel, arrays)}")
+            if not channel_unit(unit):
+                raise InputError(f"{name}: channel {channel!r}: unknown unit {unit!r}; {UNIT_REMEDY}")
+        signals = {}
+        for channel, samples in arrays.items():
+            try:
+                values = np.squeeze(samples).astype(float, casting="same_kind")
+            except (TypeError, ValueError):
+                raise InputError(f"{name}: channel {channel!r} must hold real numbers") from None
+            if values.ndim != 1 or len(values) < 2:
+                raise InputError(
+                    f"{name}: channel {channel!r} has shape {values.shape}; give one row of two or more samples"
+                )
+            signals[channel] = Signal.stored(values, units.get(channel), clock)
+        return cls(signals, name)
 
     def __getitem__(self, channel: str) -> Signal:
         if channel not in self.signals:

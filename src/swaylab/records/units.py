@@ -1,5 +1,6 @@
 """Units: values typed in a study ("5 kN s/m"), and the labels that files give their channels."""
 
+import functools
 import itertools
 import math
 import re
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 GRAVITY = 9.80665
 SI_UNITS = {"displacement": "m", "velocity": "m/s", "acceleration": "m/s2", "force": "N", "strain": "m/m"}
+UNIT_REMEDY = "use one such as g, m/s2, cm/s, mm, in, kN, kip or microstrain"
 
 _INCH, _POUND = 0.0254, 0.45359237
 _LBF = _POUND * GRAVITY
@@ -169,6 +171,7 @@ _SPELLINGS = {
 }
 
 
+@functools.lru_cache(maxsize=256)
 def channel_unit(label: str | None) -> ChannelUnit | None:
     """The meaning of a label such as "gal" or "CM/SEC/SEC"; None for volts, counts and the unknown."""
     text = _plain(label or "")
@@ -183,3 +186,33 @@ def channel_unit(label: str | None) -> ChannelUnit | None:
         except ValueError:
             continue
     return None
+
+
+# Units of sensors' raw output. Such a channel stays as stored until a study calibrates it.
+_RAW_UNITS = {"v": 1, "volt": 1, "volts": 1, "mv": 1e-3, "uv": 1e-6, "pa": 1, "kpa": 1e3}
+
+
+def raw_factor(label: str | None) -> float:
+    """The factor to volts or pascals; 1 for any other label."""
+    return _RAW_UNITS.get(_plain(label or "").lower(), 1)
+
+
+def seconds_in(label: str | None) -> float | None:
+    """The length of a unit of time, or None if the label is not one."""
+    if _plain(label or "").lower() in ("sekunden", "secondes", "segundos", "secondi", "sek", "seg"):
+        return 1.0
+    try:
+        return factor((label or "").lower(), "s")
+    except ValueError:
+        return None
+
+
+def is_unit(label: str) -> bool:
+    """Whether a cell of a header reads as a unit of any kind."""
+    text = _plain(label).lower()
+    if channel_unit(label) or seconds_in(label) or text in (*_RAW_UNITS, "counts", "count", "-", "°c"):
+        return True
+    try:
+        return bool(text) and bool(_sizes(label))
+    except ValueError:
+        return False

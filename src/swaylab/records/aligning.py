@@ -1,0 +1,143 @@
+"""Putting signals on one clock, and refusing those with holes."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from swaylab.errors import InputError, Notice
+from swaylab.records import limits
+from swaylab.records.calculus import sample_at
+from swaylab.records.clock import simplest_step
+from swaylab.records.record import Record, Signal
+
+# Samples this close, as a share of the step, are simultaneous.
+_SLACK = 0.01
+
+
+def times_of(signal: Signal, place: str) -> np.ndarray:
+    if signal.times is not None:
+        return signal.times
+    if signal.dt is None:
+        raise InputError(f'{place} states no time step; give dt, as in dt = "0.01 s", or a column "time (s)"')
+    return signal.start + signal.dt * np.arange(len(signal.values))
+
+
+def within(signal: Signal, span: tuple[float, float] | None, place: str, key: str = "window") -> Signal:
+    """The samples in a span of time, both ends included, checked to be whole."""
+    times = times_of(signal, place)
+    if span:
+        slack = _SLACK * (signal.dt or 0)
+        part = slice(
+            np.searchsorted(times, span[0] - slack), np.searchsorted(times, span[1] + slack, "right")
+        )
+        if part.stop - part.start < 2:
+            raise InputError(
+                f"{place} runs from {times[0]:g} to {times[-1]:g} s, and the {key} from {span[0]:g} to "
+                f"{span[1]:g} s holds fewer than two of its samples; move or widen the {key}"
+            )
+        times = times[part]
+        signal = replace(
+            signal,
+            values=signal.values[part],
+            start=float(times[0]),
+            times=None if signal.times is None else times,
+            lines=None if signal.lines is None else signal.lines[part],
+        )
+    _refuse_holes(signal, times, place)
+    return signal
+
+
+def _refuse_holes(signal: Signal, times: np.ndarray, place: str) -> None:
+    def where(at: int) -> str:
+        return f"{times[at]:.10g} s" + ("" if signal.lines is None else f" (line {signal.lines[at]})")
+
+    bad = np.flatnonzero(~(np.abs(signal.values) < 1e100))
+    if len(bad):
+        more = f", and {len(bad) - 1} more after it" if len(bad) > 1 else ""
+        raise InputError(
+            f"{place} has a missing value (NaN, infinite or blank) at {where(bad[0])}{more}; "
+            "fill it in, or set a window that leaves it out"
+        )
+    if signal.times is not None:
+        steps = np.diff(times)
+        # Digitised film and adaptive solvers have no usual step, and take long ones where little happens.
+        long = float(np.quantile(steps, 0.95, method="lower"))
+        longest = 1.75 * max(long, signal.dt) if signal.dt else 20 * long
+        if np.mean(steps == 0) > 0.25:
+            raise InputError(
+                f"{place}: its times repeat; write them with more digits, or delete them and give dt"
+            )
+        if steps.max() > longest:
+            at = int(np.argmax(steps > longest))
+            raise InputError(
+                f"{place} has a gap in time from {where(at)} to {where(at + 1)}; "
+                "fill it in, or set a window on one side of it"
+            )
+
+
+def _evened(signal: Signal) -> tuple[Signal, bool]:
+    """The signal at an even step, and whether that took interpolation."""
+    if signal.times is None:
+        return signal, False
+    times, first = np.unique(signal.times, return_index=True)
+    values = signal.values[first]
+    dt = signal.dt or simplest_step(float(np.median(np.diff(times))), 0.1)
+    count = math.floor((times[-1] - times[0]) / dt + _SLACK) + 1
+    limits.check_samples(count)
+    grid = times[0] + dt * np.arange(count)
+    interpolated = len(grid) != len(signal.times) or np.abs(grid - times).max() > _SLACK * dt
+    if interpolated and signal.dt and np.diff(times).min() > 0.25 * dt:
+        from scipy.interpolate import CubicSpline
+
+        values = CubicSpline(times, values)(grid)
+    elif interpolated:
+        values = np.interp(grid, times, values)
+    return replace(signal, values=values, dt=dt, times=None, lines=None), bool(interpolated)
+
+
+def _listed(names: Iterable[str]) -> str:
+    names = list(names)
+    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+
+
+def align(record: Record, window: tuple[float, float] | None = None) -> Record:
+    """All the record's signals over the span they share, at the longest of their steps."""
+    signals, uneven = {}, []
+    for name, signal in record.signals.items():
+        signals[name], interpolated = _evened(within(signal, window, f"{record.name}: channel {name!r}"))
+        uneven += [name] if interpolated else []
+    steps = {name: signal.dt or 0.0 for name, signal in signals.items()}
+    ends = {name: signal.start + steps[name] * (len(signal.values) - 1) for name, signal in signals.items()}
+    last = max(signals, key=lambda name: signals[name].start)
+    first = min(signals, key=ends.__getitem__)
+    start, dt = signals[last].start, max(steps.values())
+    count = math.floor((ends[first] - start) / dt + _SLACK) + 1
+    if count < 2:
+        raise InputError(
+            f"{record.name}: channel {first!r} ends at {ends[first]:g} s and {last!r} starts at {start:g} s, "
+            "so they share no time; keep one event to a record"
+        )
+    moved, cut = [], []
+    for name, signal in signals.items():
+        skipped = (start - signal.start) / steps[name]
+        if abs(skipped - round(skipped)) <= _SLACK and count * (dt - steps[name]) <= _SLACK * dt:
+            values = signal.values[round(skipped) : round(skipped) + count]
+            cut += [name] if len(signal.values) > count else []
+        else:
+            values = sample_at(signal.values, steps[name], start - signal.start, dt, count)
+            moved.append(name)
+        signals[name] = Signal(values, dt, start, signal.quantity, signal.unit)
+    changes = [
+        f"{_listed(names)} {change}"
+        for names, change in (
+            (uneven, f"had uneven steps, and {'was' if len(uneven) == 1 else 'were'} resampled"),
+            ([name for name in moved if name not in uneven], "had another step or start, now resampled"),
+            ([name for name in cut if name not in uneven], "ran longer than the others, now cut"),
+        )
+        if names
+    ]
+    shared = f"the record runs from {start:g} to {start + dt * (count - 1):g} s at a step of {dt:g} s"
+    notices = [Notice("resampled", f"{record.name}: {'; '.join([*changes, shared])}")] if changes else []
+    return Record(signals, record.name, (*record.warnings, *notices))

@@ -1,0 +1,132 @@
+"""The layout of a table: where its numbers start, and what the rows above them say."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from swaylab.errors import InputError
+from swaylab.records import limits, units
+from swaylab.records.formats.cells import Kind, kind
+
+Row = Sequence[str]
+
+# A spreadsheet runs a cell that starts with one of these, so swaylab writes a quote before it.
+FORMULA = re.compile(r"'*(?:\s*[-=+@]|[\t\r\n])")
+TIME_NAME = re.compile(
+    r"(?:(?:elapsed|relative|rel|date|unix|epoch|sample)[\W_]*)?"
+    r"(?:t|times?|time[\W_]?stamp|zeit|temps|tiempo|tempo|seconds|secs?|millis|micros)"
+    r"(?:[\W_]+(?:elapsed|(?:in )?(s|sec|seconds|ms|us|ns)))?",
+    re.IGNORECASE,
+)
+_BRACKETED = re.compile(r"(.*?)\s*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])", re.DOTALL)
+
+
+class NoTable(InputError):
+    """A file of text with no columns of numbers."""
+
+
+class Heading(NamedTuple):
+    name: str
+    unit: str | None
+
+
+def trimmed(row: Row) -> list[str]:
+    """A row without the blank cells at its end."""
+    cells = list(row)
+    while cells and not cells[-1].strip():
+        cells.pop()
+    return cells
+
+
+def find_data(rows: Sequence[Row]) -> tuple[int, list[Kind]]:
+    """The first row of numbers, and the kind of each column, from the opening rows of a table."""
+    filled = [row for row in map(trimmed, rows) if row]
+    limits.check_channels(max(map(len, filled), default=0))
+    patterns = [tuple(map(kind, row)) for row in filled[len(filled) // 2 :][-40:]]
+    numeric = Counter(pattern for pattern in patterns if "number" in pattern)
+    if not numeric:
+        raise NoTable(
+            "holds no table of numbers; check that it is the record, in a format that swaylab reads"
+        )
+    kinds = list(max(numeric, key=lambda pattern: (numeric[pattern], len(pattern))))
+    wanted = [at for at, expected in enumerate(kinds) if expected in ("number", "stamp")]
+
+    def is_data(row: Row, spoilt: bool = False) -> bool:
+        found = [kind(row[at]) if at < len(row) else "empty" for at in wanted]
+        leads = found[0] == kinds[wanted[0]]
+        if spoilt:
+            return leads and len(trimmed(row)) > 1
+        return "text" not in found and len(row) > wanted[-1] and (leads or "number" in found)
+
+    first = next(at for at, row in enumerate(rows) if is_data(row))
+    # A spoilt row just below the header is still data, so that it is reported and not dropped.
+    above = [at for at in range(first) if trimmed(rows[at])]
+    while len(above) > 1 and is_data(rows[above[-1]], spoilt=True) and len(rows[above[-2]]) >= len(kinds):
+        first = above.pop()
+    return first, kinds
+
+
+def heading(cell: str) -> Heading:
+    """Split "roof (m/s2)" or "roof [g]" into name and unit."""
+    text = cell.strip().lstrip("\ufffd")
+    parts = _BRACKETED.fullmatch(text) if len(text) < 500 else None
+    name, unit = (parts[1], parts[2] or parts[3] or "") if parts else (text, "")
+    if parts and parts[3] and parts[3].isdigit() and text[len(name)] == "[":
+        name, unit = text, ""  # an index, as in acc[2]
+    if name.startswith("'") and FORMULA.match(name):
+        name = name[1:]
+    return Heading(name, unit.strip() or None)
+
+
+def _bare(cell: str) -> str:
+    text = cell.strip()
+    return text[1:-1].strip() if text[:1] + text[-1:] in ("()", "[]") else text
+
+
+def _is_unit_row(row: Row) -> bool:
+    cells = [cell.strip() for cell in row if cell.strip()]
+    known = [cell != _bare(cell) or (cell.lower() != "t" and units.is_unit(cell)) for cell in cells]
+    return bool(cells) and (2 * sum(known) > len(known) or bool(units.seconds_in(_bare(row[0]))))
+
+
+def find_headings(above: Sequence[Row], width: int) -> list[Heading] | None:
+    """The columns' names and units from the rows above the data; None for a table with no header."""
+    rows = [row for row in map(trimmed, above) if row][-4:]
+
+    def names_columns(row: Row) -> bool:
+        return len(row) >= width and sum(kind(cell) == "text" for cell in row) >= 1 and not _is_setting(row)
+
+    candidates = [at for at, row in enumerate(rows) if names_columns(row)]
+    named = [at for at in candidates if not _is_unit_row(rows[at])] or candidates
+    if not named:
+        return None
+    timed = [at for at in named if any(TIME_NAME.fullmatch(heading(cell).name) for cell in rows[at])]
+    over_units = [at for at in named if at + 1 < len(rows) and _is_unit_row(rows[at + 1])]
+    at = (over_units or timed or named)[-1]
+    headings = [heading(cell) for cell in rows[at]]
+    for column, cell in enumerate(rows[at + 1][: len(headings)] if over_units else []):
+        if _bare(cell) not in ("", "-"):
+            headings[column] = Heading(headings[column].name, _bare(cell))
+    return headings
+
+
+def _is_setting(row: Row) -> bool:
+    return len(row) <= 3 and stated_step([row]) is not None
+
+
+def stated_step(above: Sequence[Row]) -> float | None:
+    """The step in a line such as "Sample rate: 200 Hz" or "dt (s), 0.005". It needs its unit."""
+    pattern = (
+        r"\W*(?:(dt|time[ _]?step|sampl\w+[ _]interval)|fs|sampl\w+[ _]?(?:rate|freq\w*))"
+        r"\s*(?:[(\[](\w+)[)\]])?[\s:=]+([\d.,]+(?:e[-+]?\d+)?)\s*(\w*)\s*"
+    )
+    for row in above:
+        if line := re.fullmatch(pattern, " ".join(row)[:200], re.IGNORECASE):
+            try:
+                value = units.to_si(f"{line[3]} {line[2] or line[4]}", "s" if line[1] else "Hz")
+            except ValueError:
+                continue
+            if 0 < value < 1e12:
+                return value if line[1] else 1 / value
+    return None

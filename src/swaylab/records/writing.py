@@ -1,0 +1,52 @@
+"""Tables as CSV that spreadsheets open safely and `read` reads back."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from swaylab.records.formats.layout import FORMULA
+from swaylab.records.record import Record, Signal
+from swaylab.records.units import SI_UNITS, channel_unit
+
+_BLOCK = 10_000
+
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        return str(value)
+    text = f"'{value}" if FORMULA.match(value) else value
+    # Semicolons and tabs separate cells in some locales.
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;|\t\r\n]', text) else text
+
+
+def _line(cells: Iterable[Any]) -> str:
+    return ",".join(map(_cell, cells)) + "\n"
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Write a CSV. Text that a spreadsheet would run as a formula gets a quote before it."""
+    with Path(path).open("w", encoding="utf-8", errors="replace", newline="") as file:
+        file.write(_line(columns))
+        file.writelines(map(_line, rows))
+
+
+def _heading(name: str, signal: Signal) -> str:
+    # A signal that was computed has a quantity and no unit of origin, and is SI.
+    in_si = signal.quantity in SI_UNITS and (signal.unit is None or channel_unit(signal.unit))
+    unit = SI_UNITS[signal.quantity or ""] if in_si else signal.unit
+    return f"{name} ({unit or ''})" if unit or name.endswith((")", "]")) else name
+
+
+def write_record(record: Record, path: Path) -> None:
+    """Write a record whose signals are on one clock, in SI and with every digit."""
+    write_table(path, ["time (s)", *(_heading(name, signal) for name, signal in record.signals.items())], [])
+    time, values = record.time, record.stack(record.signals)
+    with Path(path).open("a", encoding="utf-8", newline="") as file:
+        for at in range(0, len(time), _BLOCK):
+            block = np.column_stack([time[at : at + _BLOCK], values[at : at + _BLOCK]]).tolist()
+            file.writelines(",".join([f"{t:.14g}", *map(repr, row)]) + "\n" for t, *row in block)
