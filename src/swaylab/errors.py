@@ -22,6 +22,7 @@ NoticeCode = Literal[
     "clipped-channel",
     "dead-channel",
     "resampled",
+    "peak-mismatch",
     "machine-tone",
     "coarse-step",
     "limit",

@@ -90,7 +90,7 @@ def band_pass(values: np.ndarray, dt: float, low: float, high: float) -> np.ndar
     """Fourth-order Butterworth filters, forwards and backwards. An edge at 0 or past Nyquist is left open."""
     from scipy.signal import butter, sosfiltfilt
 
-    # Mirroring keeps the mean at the ends for the high-pass, and turning over keeps the slope for the low-pass.
+    # At the ends, mirroring keeps the mean for the high-pass; turning over keeps the slope for the low-pass.
     for edge, kind, padding in ((low, "highpass", "even"), (high, "lowpass", "odd")):
         if 0 < edge < 0.4999 / dt:
             length = min(len(values) - 1, math.ceil(6 / (edge * dt)))

@@ -10,7 +10,7 @@ from swaylab.records.settings import in_si
 
 
 class Clock(NamedTuple):
-    """When samples were taken. Uneven ones keep their `times`, and `dt` is their usual step if they have one."""
+    """When samples were taken. Uneven ones keep their `times`, and `dt` is their usual step, if any."""
 
     dt: float | None = None
     start: float = 0.0
@@ -53,8 +53,11 @@ def _rounding(times: np.ndarray) -> float:
     return 0.0
 
 
-def clock_of(times: np.ndarray, lines: np.ndarray | None = None) -> Clock:
-    """The clock of a column of seconds. Times that are uneven only by their rounding count as even."""
+def clock_of(times: np.ndarray, lines: np.ndarray | None = None, stamped: bool = False) -> Clock:
+    """The clock of a column of seconds. Times that are uneven only by their rounding count as even.
+
+    Times `stamped` by a wall clock jitter of themselves, so there that needs a whole sampling rate.
+    """
 
     def place(sample: int) -> str:
         return f"sample {sample + 1}" if lines is None else f"line {lines[sample]}"
@@ -80,8 +83,13 @@ def clock_of(times: np.ndarray, lines: np.ndarray | None = None) -> Clock:
     wander = float(np.abs(times - start - mean * np.arange(len(times))).max())
     resolution = float(np.abs(times).max()) * (1.2e-7 if single else 4e-16)
     no_gap = steps.min() > 0.4 * mean and steps.max() < 1.55 * mean
-    if no_gap and (wander <= 0.01 * mean + resolution or wander <= 1.01 * _rounding(times)):
-        return Clock(simplest_step(mean, (wander + resolution) / span + 1e-13), start)
+    if no_gap:
+        dt = simplest_step(mean, (wander + resolution) / span + 1e-13)
+        exact = wander <= 0.01 * mean + resolution or np.ptp(steps) <= 2 * resolution
+        if exact or (
+            wander <= 1.01 * _rounding(times) and (not stamped or abs(1 / dt - round(1 / dt)) < 1e-6)
+        ):
+            return Clock(dt, start)
     usual = float(np.median(steps))
     regular = usual > 0 and np.mean(np.abs(steps - usual) <= 0.35 * usual) >= 0.75
     return Clock(simplest_step(usual, 1e-6) if regular else None, start, times)
@@ -96,6 +104,6 @@ def clock_of_stamps(stamps: np.ndarray, unit: float | None, lines: np.ndarray | 
     first = float(stamps[0]) if len(stamps) else math.nan
     for size in [unit] if unit else [1, 1e-3, 1e-6, 1e-9]:
         if 6e8 < first * size < 4e9:
-            return clock_of((stamps - first) * size, lines)._replace(epoch=first * size)
+            return clock_of((stamps - first) * size, lines, stamped=True)._replace(epoch=first * size)
     clock = clock_of(stamps if unit in (None, 1) else stamps * unit, lines)
     return clock if unit or np.median(np.diff(stamps)) < 1 else Clock()

@@ -48,7 +48,7 @@ def look_up(record: Record, source: str, column: int | None) -> Signal | None:
             f"{place} has shape {array.values.shape}; give the channel a column from 0 to {width - 1}, "
             "or give event_axis if these are events"
         )
-    return Signal.stored(table[:, column or 0], None, array.clock)
+    return Signal.stored(table[:, column or 0], array.unit, array.clock)
 
 
 def find(record: Record, name: str, channel: Channel) -> Signal:
@@ -89,19 +89,23 @@ def quantity_of(signal: Signal, name: str, channel: Channel, place: str) -> str:
     if stated:
         if expected not in (None, stated) and not (expected in MOTIONS and stated in MOTIONS):
             raise InputError(
-                f"{place} is in {signal.unit}, which measures {stated}, but channels.{name} needs {expected}; "
-                "choose another channel or file"
+                f"{place} is in {signal.unit}, which measures {stated}, but channels.{name} needs "
+                f"{expected}; choose another channel or file"
             )
         return stated
     if given is None:
         problem = f"is in {signal.unit!r}, which is not a known unit" if signal.unit else "states no unit"
+        header = f"{name} ({units.SI_UNITS[expected or signal.quantity or 'acceleration']})"
+        other = f'head the column as in "{header}"'
+        if signal.unit == "counts":
+            other = "give a folder that holds the miniSEED and its StationXML"
         raise InputError(
-            f"{place} {problem}; give channels.{name} a unit (and a scale, to calibrate it), or head the column "
-            f'as in "{name} ({units.SI_UNITS[expected or signal.quantity or "acceleration"]})"'
+            f"{place} {problem}; give channels.{name} a unit (and a scale if need be), or {other}"
         )
     if given.quantity != expected:
         raise InputError(
-            f"channels.{name}: the unit {channel.unit!r} measures {given.quantity}, not {expected}; correct one"
+            f"channels.{name}: the unit {channel.unit!r} measures {given.quantity}, not {expected}; "
+            "correct one of them"
         )
     return given.quantity
 

@@ -25,7 +25,9 @@ def _clipped_at_top(values: np.ndarray, quantity: str | None) -> int:
     moving = np.flatnonzero(~at_top)
     values, at_top = (series[moving[0] : moving[-1] + 1] for series in (values, at_top))
     count = int(at_top.sum())
-    levels, counts = np.unique(np.round(values[~at_top] / span, 9), return_counts=True)
+    below = np.sort(values[~at_top])
+    firsts = np.flatnonzero(np.diff(np.floor((top - below) / (1e-5 * span)), prepend=np.inf))
+    levels, counts = below[firsts], np.diff(firsts, append=len(below))
     # A sine repeats its peak, but repeats the levels below as often. Steps and pulses have few levels.
     if count < 3 or len(levels) < 8 or count < 3 * counts[-3:].max():
         return 0
@@ -35,7 +37,7 @@ def _clipped_at_top(values: np.ndarray, quantity: str | None) -> int:
         return 0
     edges = np.flatnonzero(at_top[:-1] != at_top[1:])
     approach = np.median(steps[np.clip(edges + np.where(at_top[edges], 1, -1), 0, len(steps) - 1)])
-    resolution = np.diff(levels[-50:]).min() * span
+    resolution = np.diff(levels[-50:]).min()
     if approach < 0.2 * np.median(steps[free]) or (count < 10 and approach < 10 * resolution):
         return 0
     bends = np.abs(np.diff(values, 2))[free[:-1] & free[1:]]

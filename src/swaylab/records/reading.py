@@ -1,6 +1,7 @@
 """One `read` for every format."""
 
 import os
+import posixpath
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -12,8 +13,9 @@ from swaylab.errors import InputError
 from swaylab.records import bundles, limits
 from swaylab.records.clock import checked_step
 from swaylab.records.formats import FORMATS, table
-from swaylab.records.formats.layout import NoTable
-from swaylab.records.formats.source import FETCH_AGAIN, Source, by_name
+from swaylab.records.formats.fields import FETCH_AGAIN
+from swaylab.records.formats.merging import merged
+from swaylab.records.formats.source import NotARecord, Source
 from swaylab.records.record import Record, Signal
 
 
@@ -26,7 +28,8 @@ def read(path: str | os.PathLike[str], dt: float | str | None = None) -> Record:
         record = _read_bundle(path) if bundled else _read_file(path)
         if not record.signals and not record.arrays:
             raise InputError("holds no channels; check that it is the record, in a format that swaylab reads")
-    return with_step(replace(record, signals=_from_one_origin(record), name=str(path)), step)
+    notices = tuple(replace(notice, message=f"{path}: {notice.message}") for notice in record.warnings)
+    return with_step(Record(_from_one_origin(record), str(path), notices, record.arrays), step)
 
 
 def with_step(record: Record, dt: float | None) -> Record:
@@ -55,15 +58,10 @@ def _blamed_on(name: str) -> Iterator[None]:
 
 
 def _read_file(path: Path) -> Record:
-    def beside(suffix: str) -> Iterator[bytes]:
-        for other in sorted(path.parent.iterdir()):
-            if other.suffix.lower() == suffix and other.is_file() and other.stat().st_size <= limits.BYTES:
-                yield other.read_bytes()
-
     limits.check_bytes(path.stat().st_size)
     if not path.is_file():
         raise InputError("is not a regular file; save the record to one")
-    source = Source(path.name, path.read_bytes(), beside)
+    source = Source(path.name, path.read_bytes())
     if not source.data.strip():
         raise InputError("is empty; fetch or export it again")
     reader = next((reader for reader in FORMATS if reader.matches(source)), table)
@@ -73,6 +71,8 @@ def _read_file(path: Path) -> Record:
 def _checked(record: Record) -> Record:
     limits.check_channels(len(record.signals))
     for name, signal in record.signals.items():
+        if not abs(signal.start) < 1e15:
+            raise InputError(f"channel {name!r} starts at {signal.start:g} s; {FETCH_AGAIN}")
         if len(signal.values) < 2:
             raise InputError(f"channel {name!r} holds fewer than two samples; a record needs more")
     return record
@@ -94,32 +94,19 @@ def _read_bundle(path: Path) -> Record:
                 continue
             try:
                 records[member.name] = _checked(reader.read(source))
-            except NoTable:
-                if member.suffix != ".txt":  # notes
-                    raise
+            except NotARecord:
                 continue
         samples += sum(len(signal.values) for signal in records[member.name].signals.values())
         limits.check_samples(samples)
-    return _merged(records)
+    return merged(dict(zip(_labels(list(records)), records.values(), strict=True)))
 
 
-def _merged(records: dict[str, Record]) -> Record:
-    """One record from many files. Where their names clash, each file's name tells them apart."""
-    uses = Counter(name for record in records.values() for name in {*record.signals, *record.arrays})
-    shared = len(os.path.commonpath([f"/{PurePosixPath(file).parent}" for file in records] or ["/"]))
-    files = {file: file[shared:] if shared > 1 else file for file in records}
-    stems = Counter(str(PurePosixPath(file).with_suffix("")) for file in files.values())
-    signals, arrays = [], {}
-    for file, record in records.items():
-        stem = str(PurePosixPath(files[file]).with_suffix(""))
-        label = stem if stems[stem] == 1 else files[file]
-        clashes = any(uses[name] > 1 for name in {*record.signals, *record.arrays})
-        prefix = f"{label}/" if clashes else ""
-        alone = clashes and len(record.signals) == 1
-        signals += [(label if alone else prefix + name, signal) for name, signal in record.signals.items()]
-        arrays |= {prefix + name: array for name, array in record.arrays.items()}
-    notices = tuple(notice for record in records.values() for notice in record.warnings)
-    return Record(by_name(signals), warnings=notices, arrays=arrays)
+def _labels(files: list[str]) -> list[str]:
+    """The files' paths from the folder that they share, without a suffix unless it tells them apart."""
+    shared = PurePosixPath(posixpath.commonpath([posixpath.dirname(f"/{file}") for file in files] or ["/"]))
+    paths = [PurePosixPath(*PurePosixPath("/", file).parts[len(shared.parts) :]) for file in files]
+    stems = Counter(path.with_suffix("") for path in paths)
+    return [str(path if stems[path.with_suffix("")] > 1 else path.with_suffix("")) for path in paths]
 
 
 def _from_one_origin(record: Record) -> dict[str, Signal]:

@@ -30,6 +30,9 @@ class Signal:
     # The line of the file that holds each sample, for messages.
     lines: np.ndarray | None = field(default=None, repr=False)
 
+    # Where the sensor was, in the file's words.
+    description: str | None = field(default=None, repr=False)
+
     def __post_init__(self) -> None:
         # What is frozen already can be shared, which matters for long records.
         frozen = isinstance(self.values, np.ndarray) and not self.values.flags.writeable
@@ -58,6 +61,7 @@ class Array:
     clock: Clock = field(default_factory=Clock)
     # The length of the time axis, where the file tells it; else that axis is the longest.
     samples: int | None = None
+    unit: str | None = None
 
     def columns(self) -> np.ndarray | None:
         """The values as (time, column), or None if more axes remain."""
@@ -102,7 +106,7 @@ class Record:
                 raise InputError(f"{name}: channel {channel!r} must hold real numbers") from None
             if values.ndim != 1 or len(values) < 2:
                 raise InputError(
-                    f"{name}: channel {channel!r} has shape {values.shape}; give one row of two or more samples"
+                    f"{name}: channel {channel!r} has shape {values.shape}; give one row of samples"
                 )
             signals[channel] = Signal.stored(values, units.get(channel), clock)
         return cls(signals, name)

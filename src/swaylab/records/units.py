@@ -174,7 +174,8 @@ _SPELLINGS = {
 @functools.lru_cache(maxsize=256)
 def channel_unit(label: str | None) -> ChannelUnit | None:
     """The meaning of a label such as "gal" or "CM/SEC/SEC"; None for volts, counts and the unknown."""
-    text = _plain(label or "")
+    # A superscript 2 that was not saved as UTF-8 arrives as the replacement character.
+    text = _plain(label or "").replace("/s\ufffd", "/s2")
     spelling = _SPELLINGS.get(text.lower().replace(" ", ""))
     if spelling or not text:
         return spelling

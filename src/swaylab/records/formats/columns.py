@@ -112,7 +112,7 @@ class Columns:
                 found.append((2, at, 1.0))
             elif size and (named or not found):
                 found.append((0, at, size))
-            elif named and not unit and (name != "T" or _rises(columns[at])):
+            elif named and not unit and (_rises(columns[at]) or not (found or name == "T")):
                 found.append((1, at, None))
             elif named and name.lower() != "t" and at == self.used[0]:
                 raise InputError(f"column {name!r}: unknown unit of time {unit!r}; use s, ms or us")

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from swaylab.errors import InputError
 from swaylab.records import limits, units
 from swaylab.records.formats.cells import Kind, kind
+from swaylab.records.formats.source import NotARecord
 
 Row = Sequence[str]
 
@@ -20,10 +20,6 @@ TIME_NAME = re.compile(
     re.IGNORECASE,
 )
 _BRACKETED = re.compile(r"(.*?)\s*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])", re.DOTALL)
-
-
-class NoTable(InputError):
-    """A file of text with no columns of numbers."""
 
 
 class Heading(NamedTuple):
@@ -46,7 +42,7 @@ def find_data(rows: Sequence[Row]) -> tuple[int, list[Kind]]:
     patterns = [tuple(map(kind, row)) for row in filled[len(filled) // 2 :][-40:]]
     numeric = Counter(pattern for pattern in patterns if "number" in pattern)
     if not numeric:
-        raise NoTable(
+        raise NotARecord(
             "holds no table of numbers; check that it is the record, in a format that swaylab reads"
         )
     kinds = list(max(numeric, key=lambda pattern: (numeric[pattern], len(pattern))))

@@ -4,7 +4,8 @@ import re
 
 from swaylab.errors import InputError
 from swaylab.records.clock import Clock, simplest_step
-from swaylab.records.formats.source import Source, free_fields, numbers
+from swaylab.records.formats.fields import free_fields, numbers
+from swaylab.records.formats.source import Source
 from swaylab.records.record import Record, Signal
 from swaylab.records.units import channel_unit
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from types import ModuleType
 
-import numpy as np
-
 from swaylab.errors import InputError
 from swaylab.records import limits
 from swaylab.records.record import Signal
 
-FETCH_AGAIN = "the file is cut short or damaged, so fetch or export it again"
+
+class NotARecord(InputError):
+    """A file that is sound but holds no time series. In a zip or folder it is passed over."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Source:
 
     name: str
     data: bytes
-    # The contents of the files beside this one that have a given suffix.
+    # The contents of the files with a given suffix in the same zip or folder.
     beside: Callable[[str], Iterable[bytes]] = lambda suffix: ()
 
     @property
@@ -84,39 +84,8 @@ def by_name(pairs: Sequence[tuple[str, Signal]]) -> dict[str, Signal]:
     return signals
 
 
-def numbers(fields: Sequence[str], count: int, block: str) -> np.ndarray:
-    """The `count` numbers that a header announced."""
-    limits.check_samples(count)
-    if len(fields) != count:
-        raise InputError(f"{block} announces {count} values and holds {len(fields)}; {FETCH_AGAIN}")
-    try:
-        return np.array([field.replace("D", "E") for field in fields], dtype=float)
-    except ValueError as error:
-        raise InputError(f"{block}: {str(error)[:80]}; {FETCH_AGAIN}") from None
-
-
-def fixed_fields(lines: Iterable[str], width: int) -> list[str]:
-    """Fortran fields, which may touch. A field that is cut off is left out, so that the count shows it."""
-    return [
-        line[at : at + width]
-        for line in map(str.rstrip, lines)
-        for at in range(0, len(line) - width + 1, width)
-    ]
-
-
-def free_fields(lines: Sequence[str]) -> list[str]:
-    """Numbers between spaces, or touching at a minus sign. A last one that is cut off is left out."""
-    text = "\n".join(lines).rstrip("\x1a")
-    fields = re.sub(r"(?<=[\d.])-(?=\d*\.)", " -", text).split()
-    if len(fields) > 2 and not text[-1].isspace():
-        *before, last = (len(field.partition(".")[2]) for field in fields[-20:])
-        if last < min(before) == max(before):
-            fields.pop()
-    return fields
-
-
-def check_peak(values: np.ndarray, stated: float, tolerance: float, block: str) -> None:
-    """Compare with the peak in a header, which is rounded to within `tolerance`."""
-    peak = float(np.abs(values).max())
-    if not abs(peak - abs(stated)) <= tolerance + 0.01 * abs(stated):
-        raise InputError(f"{block} states a peak of {abs(stated):g} and holds one of {peak:g}; {FETCH_AGAIN}")
+def motion_name(sensor: str | None, quantity: str | None) -> str:
+    """A strong-motion channel's name. Agencies give a sensor's acceleration and its integrals together."""
+    if not sensor:
+        return quantity or "motion"
+    return f"{sensor}.{quantity}" if quantity in ("velocity", "displacement") else sensor

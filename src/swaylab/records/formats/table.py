@@ -14,7 +14,7 @@ from swaylab.records.formats.columns import Columns
 from swaylab.records.formats.source import Source
 from swaylab.records.record import Record
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".out", ".asc", ".prn", ".tab")
+SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".out", ".asc", ".prn", ".tab", ".lvm")
 # The layout is found from this many lines, and the rest are read in blocks.
 _OPENING = 1000
 _BLOCK = 5000

@@ -1,0 +1,70 @@
+"""List the channels of a record."""
+
+import os
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from swaylab.errors import Notice
+from swaylab.records.health import check_health
+from swaylab.records.reading import read
+from swaylab.records.record import Signal
+from swaylab.records.units import raw_factor
+
+
+@dataclass(frozen=True)
+class ChannelSummary:
+    """None stands for what the file does not state. `peak` is SI, or as stored if the unit is unknown."""
+
+    name: str
+    samples: int
+    dt: float | None
+    quantity: str | None
+    unit: str | None
+    peak: float | None
+    start: float
+    even: bool
+    missing: int
+    description: str | None
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """`arrays` has the shapes of what else a study's `from` can name."""
+
+    channels: list[ChannelSummary]
+    arrays: dict[str, tuple[int, ...]]
+    warnings: list[Notice]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def _summary(name: str, signal: Signal) -> ChannelSummary:
+    present = signal.values[np.isfinite(signal.values)]
+    peak = float(np.abs(present).max()) * raw_factor(signal.unit) if len(present) else None
+    return ChannelSummary(
+        name=name,
+        samples=len(signal.values),
+        dt=signal.dt,
+        quantity=signal.quantity,
+        unit=signal.unit,
+        peak=peak,
+        start=signal.start,
+        even=signal.times is None,
+        missing=len(signal.values) - len(present),
+        description=signal.description or None,
+    )
+
+
+def inspect(path: str | os.PathLike[str]) -> Inspection:
+    """What a file, zip or folder holds, under the names that a study's `from` uses."""
+    record = read(path)
+    channels = [_summary(name, signal) for name, signal in record.signals.items()]
+    warnings = list(record.warnings)
+    for name, signal in record.signals.items():
+        if np.abs(signal.values).max() < 1e100:
+            warnings += check_health(signal.values, signal.quantity, f"{record.name}: channel {name!r}")
+    arrays = {name: array.values.shape for name, array in record.arrays.items() if name not in record}
+    return Inspection(channels, arrays, warnings)

@@ -1,0 +1,58 @@
+"""USGS SMC: 11 lines of text, 48 integers, 50 reals, comments, then the samples."""
+
+import re
+
+import numpy as np
+
+from swaylab.errors import InputError
+from swaylab.records.clock import Clock, simplest_step
+from swaylab.records.formats.fields import FETCH_AGAIN, fixed_fields, numbers, peak_notices
+from swaylab.records.formats.source import NotARecord, Source, motion_name
+from swaylab.records.record import Record, Signal
+
+_KINDS = {
+    "1": ("acceleration", "cm/s/s"),
+    "2": ("acceleration", "cm/s/s"),
+    "3": ("velocity", "cm/s"),
+    "4": ("displacement", "cm"),
+}
+_OPENING = re.compile(rb"[12] (un)?corrected accelerogram|3 velocity\s|4 displacement\s|5 response spectra")
+_UNKNOWN = 1e38
+
+
+def matches(source: Source) -> bool:
+    return source.suffix == ".smc" or bool(_OPENING.match(source.head))
+
+
+def read(source: Source) -> Record:
+    lines = source.lines()
+    if lines[0][:1] in ("5", "6"):
+        raise NotARecord("holds spectra; give the accelerogram of the same record")
+    quantity, unit = _KINDS.get(lines[0][:1], (None, None))
+    integers = numbers(fixed_fields(lines[11:17], 10), 48, "the integer header").astype(int)
+    reals = numbers(fixed_fields(lines[17:27], 15), 50, "the real header")
+    comments, count, rate = max(integers[15], 0), integers[16], float(reals[1])
+    body = lines[27 + comments :]
+    if count < 2 or not all(line.startswith("|") for line in lines[27 : 27 + comments] if line.strip()):
+        raise InputError(f"its header miscounts its comments or values; {FETCH_AGAIN}")
+    # Some files have a stray line after the values that they announce.
+    fields = fixed_fields(body, 10)
+    values = numbers(fields[:count] if len(fields) <= count + 8 else fields, count, "the header")
+    if rate < _UNKNOWN:
+        clock = Clock(simplest_step(1 / rate, 1e-7))
+    else:
+        times, values = values.reshape(-1, 2).T
+        ordered = np.maximum.accumulate(times)
+        # Digitised film steps back by a hair now and then.
+        if not np.max(ordered - times) < 0.05:
+            raise InputError(
+                f"its times run backwards near {ordered[np.argmax(ordered - times)]:g} s; {FETCH_AGAIN}"
+            )
+        clock = Clock(None, float(times[0]), ordered)
+    name = motion_name(f"chan{integers[8]}" if integers[8] > 0 else None, quantity)
+    extremes = np.abs(reals[[29, 31]])
+    notices = peak_notices(values, extremes.max(), 1e-3, name) if extremes.max() < _UNKNOWN else []
+    place = " ".join(lines[5].partition("=")[2].split())
+    floor = f", floor {integers[24]}" if integers[24] > -100 else ""
+    signal = Signal.stored(values, unit, clock, quantity, description=place + floor)
+    return Record({name: signal}, warnings=tuple(notices))
