@@ -1,1 +1,35 @@
 """Identify a structure from its vibration records, and predict its response to other shaking."""
+
+import importlib
+from typing import Any
+
+# Each name is imported when first used, because JAX takes seconds to load.
+_HOMES = {
+    "errors": ["InputError", "RunError"],
+    "records.record": ["Record"],
+    "records.reading": ["read"],
+    "records.channels": ["Channel"],
+    "mechanics.parameters": ["Unknown"],
+    "mechanics.springs": ["Linear", "Cubic", "Bilinear", "BoucWen", "BoucWenClassic", "MenegottoPinto"],
+    "mechanics.structures.shear_building": ["Oscillator", "ShearBuilding", "Story"],
+    "mechanics.structures.component": ["Component"],
+    "model.base": ["Fit", "Model"],
+    "methods.grey_box": ["GreyBox"],
+    "study.saving": ["load", "save"],
+    "jobs.inspect": ["inspect"],
+    "jobs.fit": ["fit"],
+    "jobs.simulate": ["simulate"],
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
+
+__all__ = list(_HOME_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOME_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -53,6 +53,11 @@ class Drive:
     def samples(self) -> int:
         return len(self.terms)
 
+    def of_full_degree(self) -> "Drive":
+        """The same inputs in one shape for every interpolation, so that one compiled program serves all."""
+        missing = SINC_DEGREE + 1 - self.terms.shape[1]
+        return replace(self, terms=np.pad(self.terms, [(0, 0), (0, missing), (0, 0), (0, 0)]))
+
     def first(self, samples: int) -> "Drive":
         return replace(self, terms=self.terms[:samples])
 

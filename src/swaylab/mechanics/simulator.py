@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.experimental.xla_metadata import set_xla_metadata
+from jax.flatten_util import ravel_pytree
 from jaxtyping import Float, Int
 
 from swaylab.errors import InputError
@@ -77,23 +78,27 @@ def _horner(terms: Array, fraction: Array) -> Array:
     return value
 
 
-def as_one_kernel(function: Callable[[], Any]) -> Any:
-    """Inside `jit`, have XLA compile `function`, loops and all, as a single CPU function.
+def as_one_kernel(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Inside `jit`, have XLA compile `function(*arguments)`, loops and all, as a single CPU function.
 
     By default it dispatches each operation of a loop's body by itself, which costs more than small
-    arrays do. The function may not call a library: no matrix product, sort or FFT.
+    arrays do. The function may not call a library (no matrix product, sort or FFT), and may not close
+    over traced values: XLA aborts on an operand that it finds unused, so all go in as one vector.
     """
-    return set_xla_metadata(jax.jit(function)(), xla_cpu_small_call="true", inlineable="false")
+    arrays, static = eqx.partition(arguments, eqx.is_array)
+    vector, unravel = ravel_pytree(arrays)
+    outputs = jax.jit(lambda vector: function(*eqx.combine(unravel(vector), static)))(vector)
+    return set_xla_metadata(outputs, xla_cpu_small_call="true", inlineable="false")
 
 
 @eqx.filter_jit
 def _start(system: System, inputs: Array, t: Array) -> Any:
-    return as_one_kernel(lambda: system.start(inputs, t))
+    return as_one_kernel(type(system).start, system, inputs, t)
 
 
 @eqx.filter_jit
 def _advance(*arguments: Any) -> Any:
-    return as_one_kernel(lambda: advance(*arguments))
+    return as_one_kernel(advance, *arguments)
 
 
 @float64
@@ -131,9 +136,7 @@ def fewest_substeps(rates: tuple[float, float], dt: float) -> int:
     return substeps
 
 
-def refine(
-    simulate: Callable[[int], Response], substeps: int, tolerance: float = 2e-3
-) -> tuple[Response, int]:
+def refine(simulate: Callable[[int], Response], substeps: int, tolerance: float) -> Response:
     """Halve the step until no output changes by more than `tolerance` of its peak."""
     coarse, halvings = simulate(substeps), 0
     while True:
@@ -144,5 +147,5 @@ def refine(
         halvings += bool(fine.sound.all())
         spent = substeps >= MAX_SUBSTEPS or 2 * substeps * len(fine.outputs) > MAX_REFINED_STEPS
         if (settled and fine.sound.all()) or halvings == MAX_HALVINGS or spent:
-            return fine, substeps
+            return fine
         coarse = fine

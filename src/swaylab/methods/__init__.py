@@ -11,7 +11,7 @@ METHODS = {
 
 # The kinds of model that a saved file may hold.
 MODELS = {
-    "structure": "swaylab.model.structural:StructuralModel",
+    "structure": "swaylab.methods.structural:StructuralModel",
     "sequence": "swaylab.methods.sequence:SequenceModel",
     "hybrid-surrogate": "swaylab.methods.surrogates:HybridSurrogateModel",
     "deep-lstm": "swaylab.methods.surrogates:DeepLstmModel",

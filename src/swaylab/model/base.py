@@ -1,23 +1,28 @@
 """The contracts: a `Method` turns a `Problem` into a `Fit`, which holds a `Model`."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
-from swaylab.errors import Notice
+from swaylab.errors import InputError, Notice
 from swaylab.model.display import Section
+from swaylab.model.ranges import extrapolation
 from swaylab.model.results import Estimates, Mode, Score
-from swaylab.records.channels import Channels, RecordOptions
-from swaylab.records.record import Record
+from swaylab.records.channels import Channels, RecordOptions, inputs
+from swaylab.records.preparing import prepare
+from swaylab.records.record import Record, Signal
 from swaylab.records.settings import Settings
 
 if TYPE_CHECKING:
     from swaylab.mechanics.structures.base import Structure
+
+MAX_FREE_SAMPLES = 10_000_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,9 +52,49 @@ class Model(ABC):
     def unpack(cls, data: dict[str, Any], arrays: Mapping[str, np.ndarray], **shared: Any) -> Self:
         """The inverse of `pack`. `shared` holds this class's fields."""
 
+    def simulate(
+        self, record: Record | None = None, *, scale: float = 1.0, duration: float | None = None
+    ) -> Record:
+        """The response to a record as `read` returns it or, for a model with no input, over a `duration`."""
+        if not math.isfinite(scale):
+            raise InputError(f"the scale must be a finite number, not {scale}")
+        if (record is None) == (duration is None):
+            raise InputError("give either an input record or a duration")
+        if record is None:
+            given = self._silence(duration or 0.0)
+        else:
+            given = prepare(record, self.channels, self.options, inputs_only=True)
+        scaled = {
+            name: replace(signal, values=scale * signal.values) for name, signal in given.signals.items()
+        }
+        given = replace(given, signals=scaled)
+        prediction = self.predict(given)
+        warnings = (*given.warnings, *prediction.warnings, *extrapolation(self, given, prediction))
+        return replace(prediction, name=given.name, warnings=warnings)
+
+    def _silence(self, duration: float) -> Record:
+        dt = self.natural_step()
+        if not dt <= duration <= dt * MAX_FREE_SAMPLES:
+            raise InputError(
+                f"the duration must be from {dt:g} s to {dt * MAX_FREE_SAMPLES:g} s, not {duration}"
+            )
+        zeros = np.zeros(round(duration / dt) + 1)
+        still = {name: Signal(zeros, dt, 0.0, self.channels[name].measures) for name in inputs(self.channels)}
+        return Record(still or {"time": Signal(zeros, dt)}, "response")
+
+    def natural_step(self) -> float:
+        """The time step of a run with no input."""
+        if self.options.dt is None:
+            raise InputError('a run with no input needs a time step; give dt under [records], as in "0.01 s"')
+        return self.options.dt
+
     def predict_after(self, lead_in: Record, inputs: Record) -> Record:
         """As `predict`, given the measured outputs of the first samples, which may set the initial state."""
         return self.predict(inputs)
+
+    def ratios(self, response: Record) -> dict[str, float]:
+        """Peaks of a response that are better known as ratios, such as drift over story height."""
+        return {}
 
     def explain(self, inputs: Mapping[str, Record]) -> Sequence[Section]:
         """What the model knows beyond its channels (story loops, drifts), for records by their label."""
@@ -61,7 +106,8 @@ class Problem:
     """All that a method may see. Test records are not here, so they can choose nothing.
 
     `train` is prepared: SI, on one clock a record, its signals named as in `channels`.
-    `scratch` is a folder for checkpoints, if the caller has one.
+    `scratch` is a folder for checkpoints, if the caller has one. `hybrid` is a hybrid study's set-up.
+    `relative` says that the structure's known values are per unit mass, from a fit that knew no mass.
     """
 
     structure: "Structure | None"
@@ -69,6 +115,8 @@ class Problem:
     train: Sequence[Record]
     options: RecordOptions = field(default_factory=RecordOptions)
     scratch: Path | None = None
+    hybrid: Any = None
+    relative: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,13 +1,16 @@
 """How far the training records reached, and a warning for predictions that go further."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from swaylab.errors import Notice
-from swaylab.model.base import Model
 from swaylab.records.channels import inputs as input_names
 from swaylab.records.record import Record, Signal
+
+if TYPE_CHECKING:
+    from swaylab.model.base import Model
 
 # A signal is extrapolated once it passes this multiple of its training peak.
 MARGIN = 1.5
@@ -22,7 +25,7 @@ def training_ranges(records: Iterable[Record]) -> dict[str, float]:
     return ranges
 
 
-def extrapolation(model: Model, inputs: Record, prediction: Record) -> list[Notice]:
+def extrapolation(model: "Model", inputs: Record, prediction: Record) -> list[Notice]:
     """One warning, naming the signal that goes furthest past its training peak, or none."""
     # An input of another quantity than in training cannot be compared; its effect on the outputs can.
     signals = [

@@ -29,9 +29,9 @@ def _read(spring: Any) -> Spring:
 class HasSpring(Part):
     """A spring beside a dashpot. The spring's keys are written in this part's own table."""
 
+    spring: Annotated[Spring, PlainValidator(_read), PlainSerializer(lambda spring: spring.to_table())]
     # None is unknown, unless a damping model replaces the dashpot.
     damping: Annotated[Value, Parameter("N s/m", low=0)] = None
-    spring: Annotated[Spring, PlainValidator(_read), PlainSerializer(lambda spring: spring.to_table())]
 
     @classmethod
     def expand(cls, table: dict[str, Any]) -> dict[str, Any]:

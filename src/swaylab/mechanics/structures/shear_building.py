@@ -18,8 +18,8 @@ from swaylab.mechanics.structures.floors import Floors, reading
 from swaylab.mechanics.structures.shear_system import ShearSystem
 from swaylab.records.channels import Channel, Channels
 from swaylab.records.settings import Measured
+from swaylab.records.units import GRAVITY
 
-GRAVITY = 9.80665
 MAX_STORIES = 200
 
 

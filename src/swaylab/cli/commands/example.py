@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from swaylab.cli.printing import AsJson, print_json, print_table
+from swaylab.cli.results import print_fit
+
+
+def command(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Leave out to list them.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="Default: the example's name.")
+    ] = None,
+    run: Annotated[bool, typer.Option(help="Fit the example after writing it.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """List the examples, or write one (a commented study and its records) and run it."""
+    from swaylab.jobs.example import catalogue, write_example
+
+    if name is None:
+        if as_json:
+            print_json({"examples": [{"name": n, "description": text} for n, text in catalogue().items()]})
+        else:
+            print_table("Examples", ["name", "shows"], catalogue().items())
+        return
+    study = write_example(name, output or Path(name))
+    if run:
+        from swaylab.jobs.fit import fit
+
+        print_fit(fit(study, output=study.parent), study.parent, as_json)
+    elif as_json:
+        print_json({"study": str(study.resolve())})
+    else:
+        print(f"Study: {study.resolve()}")

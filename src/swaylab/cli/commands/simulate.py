@@ -1,0 +1,43 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from swaylab.cli.printing import AsJson, OutputFolder, print_json, print_table, print_warnings
+from swaylab.errors import InputError
+
+
+def command(
+    model: Annotated[
+        Path, typer.Argument(metavar="MODEL", help="A .sway file, or a study with no unknowns.")
+    ],
+    output: OutputFolder,
+    inputs: Annotated[list[Path] | None, typer.Argument(metavar="INPUT...", help="Input records.")] = None,
+    scale: Annotated[float, typer.Option(help="Multiply the inputs by this.")] = 1.0,
+    duration: Annotated[str | None, typer.Option(help='With no input: seconds to run, or "500 ms".')] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Predict the response to each input, and write it with summary.csv, a table of peaks."""
+    from swaylab.jobs.simulate import simulate_files
+
+    summary = simulate_files(model, inputs or [], output, scale, _seconds(duration) if duration else None)
+    print_warnings(summary.warnings)
+    if as_json:
+        peaks = [dict(zip(summary.columns, row, strict=True)) for row in summary.rows]
+        print_json({"peaks": peaks, "warnings": [asdict(warning) for warning in summary.warnings]})
+        return
+    rows = [
+        [row[0], *pair] for row in summary.rows for pair in zip(summary.columns[1:], row[1:], strict=True)
+    ]
+    print_table("Peaks", ["record", "channel", "peak"], rows)
+    print(f"Responses: {output.resolve()}")
+
+
+def _seconds(text: str) -> float:
+    from swaylab.records.units import to_si
+
+    try:
+        return to_si(text if text.rstrip()[-1:].isalpha() else f"{text} s", "s")
+    except ValueError as error:
+        raise InputError(f"--duration: {error}") from None

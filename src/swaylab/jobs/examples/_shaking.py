@@ -1,0 +1,18 @@
+"""Artificial earthquakes, so that the examples need no data."""
+
+import numpy as np
+
+
+def earthquake(seed: int, peak: float, duration: float = 20.0, dt: float = 0.01) -> np.ndarray:
+    """Ground acceleration: noise with a Kanai-Tajimi spectrum and a high-pass, under an envelope."""
+    random = np.random.default_rng(seed)
+    time = np.arange(round(duration / dt) + 1) * dt
+    rise = time / (0.2 * duration)
+    envelope = rise**2 * np.exp(2 * (1 - rise))
+    padded = 4 * len(time)
+    s = 2j * np.pi * np.fft.rfftfreq(padded, dt)
+    soil, drift, cut = 2 * np.pi * random.uniform(1.8, 3.0), 2 * np.pi * 0.25, 2 * np.pi * 15
+    shape = (soil**2 + 1.2 * soil * s) / (s**2 + 1.2 * soil * s + soil**2)
+    shape *= s**2 / (s**2 + 1.4 * drift * s + drift**2) * cut**2 / (s**2 + 1.4 * cut * s + cut**2)
+    ground = np.fft.irfft(np.fft.rfft(envelope * random.normal(size=len(time)), padded) * shape)[: len(time)]
+    return peak * ground / np.abs(ground).max()

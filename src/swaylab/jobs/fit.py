@@ -1,0 +1,118 @@
+"""Fit a model to records, score it, and write it out with its report."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from swaylab import atomic
+from swaylab.errors import InputError
+from swaylab.fitting.assessment import assess
+from swaylab.mechanics.structures.base import Structure
+from swaylab.methods.grey_box import GreyBox
+from swaylab.model.base import Fit, Method, Problem
+from swaylab.records.channels import Channel, Channels, RecordOptions, inputs
+from swaylab.records.preparing import prepare, resolve_quantities
+from swaylab.records.record import Record
+from swaylab.report import fit_page, render
+from swaylab.study import saving
+from swaylab.study.loading import load_problem, refuse_overlap, source_files
+from swaylab.study.roles import with_roles
+from swaylab.study.study import blamed_on, read_study
+
+FILES = ("model.sway", "result.json", "report.html")
+
+
+def fit(
+    subject: str | os.PathLike[str] | Structure | None,
+    train: Record | Sequence[Record] = (),
+    channels: Channels | None = None,
+    *,
+    test: Record | Sequence[Record] = (),
+    method: Method | None = None,
+    output: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> Fit:
+    """Fit a study file, or a structure (None for a method that needs none) to `train`.
+
+    `options` are the keys of a study's `[records]` table, such as `band`. With `output`, that folder
+    gets model.sway, result.json and report.html.
+    """
+    folder = None if output is None else Path(output)
+    if isinstance(subject, str | os.PathLike):
+        if train or channels or test or options:
+            raise InputError(
+                "a study names its own records and channels; pass only method and output with it"
+            )
+        return _fit_study(Path(subject), method, folder)
+
+    train, test = ([records] if isinstance(records, Record) else list(records) for records in (train, test))
+    if not train or not channels:
+        raise InputError("give the records to fit, and a Channel for each sensor")
+    settings = RecordOptions(**options)
+    described = {name: c if isinstance(c, Channel) else Channel(**c) for name, c in channels.items()}
+    resolved = with_roles(resolve_quantities(described, train[0]), subject)
+    train, test = (
+        [prepare(_named(record, f"{split} {n}"), resolved, settings) for n, record in enumerate(records, 1)]
+        for split, records in (("train", train), ("test", test))
+    )
+    problem = Problem(structure=subject, channels=resolved, train=train, options=settings, scratch=folder)
+    method = method or GreyBox()
+    _check(method, problem, test)
+    return _run(method, problem, test, folder, "Fit")
+
+
+def _fit_study(path: Path, method: Method | None, folder: Path | None) -> Fit:
+    study = read_study(path)
+    method = method or study.method
+    with blamed_on(path):
+        if folder:
+            atomic.refuse_overwriting([folder / name for name in FILES], source_files(study))
+        problem, test = load_problem(study, folder)
+        _check(method, problem, test)
+    title = path.resolve().parent.name if path.stem.lower() == "study" else path.stem
+    return _run(method, problem, test, folder, title)
+
+
+def _named(record: Record, name: str) -> Record:
+    return replace(record, name=name) if record.name == Record.name else record
+
+
+def _check(method: Method, problem: Problem, test: Sequence[Record]) -> None:
+    refuse_overlap(problem.train, test)
+    method.check(problem)
+    driven = inputs(problem.channels) or (problem.structure and problem.structure.loaded)
+    if test and not driven and not problem.options.warm_up:
+        raise InputError(
+            'a free vibration can be predicted only from its start; give records.warm_up, as in "1 s"'
+        )
+    for record in test:
+        if problem.options.warm_up > (record.samples - 2) * record.dt:
+            raise InputError(f"records.warm_up leaves nothing of {record.name} to score; shorten it")
+
+
+def _run(method: Method, problem: Problem, test: Sequence[Record], folder: Path | None, title: str) -> Fit:
+    if folder:
+        atomic.make_folder(folder)
+    result = assess(method.fit(problem), problem, test)
+    if folder:
+        page = render(fit_page(result, title))
+        with atomic.staged(folder) as stage:
+            saving.write(result.model, stage / "model.sway", {"name": method.name, **method.to_table()})
+            (stage / "result.json").write_text(
+                json.dumps(to_json(result), indent=2, allow_nan=False), "utf-8"
+            )
+            (stage / "report.html").write_text(page, "utf-8")
+    return result
+
+
+def to_json(result: Fit) -> dict[str, Any]:
+    return {
+        "parameters": {name: estimate.to_json() for name, estimate in result.parameters.items()},
+        "modes": [mode.to_json() for mode in result.modes],
+        "scores": [asdict(score) for score in result.scores],
+        "warnings": [asdict(warning) for warning in result.warnings],
+        **result.details,
+    }

@@ -1,0 +1,88 @@
+"""Run a model on input records, and write the responses with a table of their peaks."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from swaylab import atomic, progress
+from swaylab.errors import InputError, Notice
+from swaylab.mechanics.structures.base import Structure
+from swaylab.model.base import Model
+from swaylab.records.channels import Channels, RecordOptions
+from swaylab.records.reading import read
+from swaylab.records.record import Record
+from swaylab.records.writing import write_record, write_table
+from swaylab.study.loading import known_model, open_model
+
+SUMMARY = "summary"
+
+
+class Summary(NamedTuple):
+    """One row of peaks for each input."""
+
+    columns: list[str]
+    rows: list[list[Any]]
+    warnings: list[Notice]
+
+
+def simulate(
+    subject: str | os.PathLike[str] | Structure | Model,
+    record: str | os.PathLike[str] | Record | None = None,
+    channels: Channels | None = None,
+    *,
+    scale: float = 1.0,
+    duration: float | None = None,
+    **options: Any,
+) -> Record:
+    """The response of a model, a model or study file, or a known structure, to a record or a file.
+
+    A structure also takes `channels` and the keys of a study's `[records]` table, such as `dt`.
+    """
+    if isinstance(subject, Structure):
+        model: Model = known_model(subject, channels or {}, RecordOptions(**options))
+    elif channels or options:
+        raise InputError("a model has its own channels and options; pass them only with a structure")
+    else:
+        model = subject if isinstance(subject, Model) else open_model(Path(subject))
+    source = read(record) if isinstance(record, str | os.PathLike) else record
+    return model.simulate(source, scale=scale, duration=duration)
+
+
+def simulate_files(
+    model_path: Path, paths: Sequence[Path], folder: Path, scale: float, duration: float | None
+) -> Summary:
+    """Write `<input stem>.csv` for each input (`response.csv` if there is none), and summary.csv."""
+    if bool(paths) == (duration is not None):
+        raise InputError("give either input files or --duration")
+    stems = _stems(paths) or ["response"]
+    atomic.refuse_overwriting([folder / f"{stem}.csv" for stem in (*stems, SUMMARY)], [model_path, *paths])
+    model = open_model(model_path)
+    summary = Summary(["record"], [], [])
+    with atomic.staged(folder) as stage, progress.task("Simulating", len(stems)) as advance:
+        for stem, path in zip(stems, paths or [None], strict=True):
+            response = simulate(model, path, scale=scale, duration=duration)
+            write_record(response, stage / f"{stem}.csv")
+            peaks = {
+                f"{name} ({s.unit})": float(np.abs(s.values).max()) for name, s in response.signals.items()
+            }
+            peaks |= model.ratios(response)
+            summary.columns[1:] = peaks
+            summary.rows.append([stem, *peaks.values()])
+            summary.warnings.extend(response.warnings)
+            advance(1)
+        write_table(stage / f"{SUMMARY}.csv", summary.columns, summary.rows)
+    return summary
+
+
+def _stems(paths: Sequence[Path]) -> list[str]:
+    # Letter case is ignored, as it is by the file systems of Windows and macOS.
+    taken = {SUMMARY: "the table of peaks"}
+    for path in paths:
+        if path.stem.casefold() in taken:
+            other = taken[path.stem.casefold()]
+            raise InputError(f"{other} and {path} would both be written to {path.stem}.csv; rename one input")
+        taken[path.stem.casefold()] = str(path)
+    return [path.stem for path in paths]

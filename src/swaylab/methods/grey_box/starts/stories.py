@@ -1,0 +1,175 @@
+"""Oscillators and buildings start from the linear structure that matches the records best.
+
+A scan over the first frequency finds its neighbourhood, with enough damping to make that wide. A race
+among profiles of stiffness over the height then settles the higher modes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from swaylab.fitting.simulation_error import SimulationError
+from swaylab.fitting.unknowns import Values
+from swaylab.mechanics.parameters import UNKNOWN, Unknown
+from swaylab.mechanics.springs import Linear
+from swaylab.mechanics.structures.base import Structure
+from swaylab.mechanics.structures.damping import undamped_modes
+from swaylab.methods.grey_box.search import Start, costs, race, shortened
+from swaylab.methods.grey_box.starts.spectra import spectral_peaks
+from swaylab.methods.grey_box.starts.springs import nonlinear_start
+from swaylab.methods.grey_box.yielding import peak_drifts
+from swaylab.model.base import Problem
+from swaylab.records.channels import MOTIONS, inputs, outputs
+
+SCANNED = 48
+SCAN_DAMPING, FREE_DAMPING, TYPICAL_DAMPING = 0.06, 0.015, 0.03
+FREE_CYCLES = 4
+
+
+def start(error: SimulationError, problem: Problem, random: np.random.Generator) -> Start:
+    structure, peaks = error.structure, spectral_peaks(error.targets)
+    twin = error.with_structure(_linear_twin(structure))
+    uniform = np.ones(structure.dofs)
+    if inputs(error.channels):
+        twin = shortened(twin, 2 * np.pi / min(peaks))
+        omegas, mass = _scan(twin, peaks)
+        damping = SCAN_DAMPING
+    else:
+        span = FREE_CYCLES * 2 * np.pi / min(peaks)
+        twin = replace(twin, targets=[t.first(max(64, round(span / t.record.dt))) for t in twin.targets])
+        # The lowest peak may be the second mode, which in a uniform building is near three times the first.
+        omegas, mass = sorted(peaks) + [min(peaks) / 2.8] * (structure.dofs > 1), None
+        damping = FREE_DAMPING
+
+    def guess(omega: float, profile: np.ndarray = uniform, damping: float = damping) -> dict[str, float]:
+        return _building(twin.structure, omega, profile, damping, mass)
+
+    sensed = len({error.channels[name].at for name in outputs(error.channels)})
+    profiles = _profiles(structure.dofs, structure.dofs - sensed, random)
+    candidates = [guess(omega) for omega in omegas] + [guess(omegas[0], profile) for profile in profiles]
+    typical = guess(omegas[0], damping=TYPICAL_DAMPING)
+    sizes = {name: value for name, value in typical.items() if "damping" in name} | _state_sizes(
+        twin, min(omegas)
+    )
+    twin = twin.with_structure(twin.structure, sizes)
+    if hints := twin.unknowns.hints():
+        candidates.append({**candidates[0], **hints})
+    found = [
+        {**candidates[0], **result.values} for result in race(twin, candidates, 2 + structure.dofs - sensed)
+    ]
+    if twin.structure == structure:
+        return Start(twin, found)
+
+    drifts = peak_drifts(replace(twin, targets=error.targets) if inputs(error.channels) else twin, found[0])
+    largest = max(drifts.values()) or 1.0
+    stiffened = replace(twin, structure=structure, substeps=twin.stepped_for(found[0]).substeps)
+    return nonlinear_start(
+        stiffened, found[: 1 + (sensed < structure.dofs)], {p: d or largest for p, d in drifts.items()}
+    )
+
+
+def _linear_twin(structure: Structure) -> Structure:
+    """The structure with a secant stiffness in place of each other law, and damping for any hysteresis."""
+    springs = structure.springs().values()
+    secants = [
+        spring
+        if isinstance(spring, Linear)
+        else Linear(stiffness=Unknown(tied=getattr(spring.stiffness, "tied", False)))
+        for spring in springs
+    ]
+    twin = structure.with_springs(secants)
+    if not any(spring.has_memory for spring in springs):
+        return twin
+    return twin.with_values({name: UNKNOWN for name in twin.parameters() if "damping" in name})
+
+
+def _building(
+    twin: Structure, omega: float, profile: np.ndarray, damping: float, mass: float | None
+) -> dict[str, float]:
+    """Values for a linear building with this first frequency and damping ratio, and this stiffness profile."""
+    slots, prefixes = twin.parameters(), list(twin.springs())
+
+    def stated(key: str) -> np.ndarray:
+        values = [slots[prefix + key].value for prefix in prefixes]
+        return np.array([value.start if isinstance(value, Unknown) else value for value in values], float)
+
+    masses, stiffnesses = stated("mass"), stated("stiffness")
+    any_mass = not np.isnan(masses).all()
+    masses = np.nan_to_num(masses, nan=np.nanmean(masses) if any_mass else mass or 1.0)
+    to_drift = np.eye(len(masses)) - np.eye(len(masses), k=-1)
+    k = profile * (omega / undamped_modes(np.diag(masses), to_drift.T * profile @ to_drift)[0][0]) ** 2
+    if not any_mass and not np.isnan(stiffnesses).all():
+        masses, k = (np.nanmean(stiffnesses / k) * values for values in (masses, k))
+    values = {"damping_model.ratio": damping}
+    for prefix, m, stiffness in zip(prefixes, masses, k, strict=True):
+        values |= {
+            f"{prefix}mass": m,
+            f"{prefix}stiffness": stiffness,
+            f"{prefix}damping": 2 * damping * stiffness / omega,
+        }
+    return values
+
+
+def _scan(twin: SimulationError, peaks: Sequence[float]) -> tuple[list[float], float | None]:
+    """The three most promising first frequencies, and the best one's floor mass if forces must set it."""
+    dofs, dt = twin.structure.dofs, max(target.record.dt for target in twin.targets)
+    longest = max(len(target.measured) * target.record.dt for target in twin.targets)
+    highest = min(2.5 / dt, 5 / dt / dofs, 30 * max(peaks))
+    lowest = min(max(np.pi / longest, min(peaks) / (10 + 2 * dofs)), highest / 10)
+    omegas = np.sort([*np.geomspace(lowest, highest, SCANNED - len(peaks)), *np.minimum(peaks, highest)])
+    masses: Sequence[float | None] = [None] * len(omegas)
+
+    def buildings() -> list[Values]:
+        pairs = zip(omegas, masses, strict=True)
+        return [_building(twin.structure, omega, np.ones(dofs), SCAN_DAMPING, mass) for omega, mass in pairs]
+
+    if all(
+        slot.unknown or not slot.value for slot in twin.structure.parameters().values() if slot.carries_mass
+    ):
+        masses = _masses_by_amplitude(twin, buildings()).tolist()
+    cost = np.pad(costs(twin, buildings()), 1, constant_values=np.inf)
+    dips = np.flatnonzero((cost[1:-1] <= cost[:-2]) & (cost[1:-1] <= cost[2:]))
+    best = dips[np.argsort(cost[1:-1][dips])][:3]
+    return omegas[best].tolist(), masses[best[0]]
+
+
+def _masses_by_amplitude(twin: SimulationError, buildings: Sequence[Values]) -> np.ndarray:
+    """For each building, the floor mass that gives its response the measured size."""
+    points = np.array([twin.unknowns.point(values) for values in buildings])
+    forced = any(twin.channels[name].measures == "force" for name in inputs(twin.channels))
+    # Motion under a force falls with the mass, and a force under ground motion rises with it.
+    telling = [(twin.channels[name].measures in MOTIONS) == forced for name in outputs(twin.channels)]
+    target = max(twin.targets, key=lambda target: np.count_nonzero(target.weights[telling]))
+    simulated = twin.stepped_for(*buildings).differences(points, target) + target.measured[..., None]
+    size = np.sqrt(np.mean(target.weigh(simulated)[:, telling] ** 2, axis=(0, 1))) if any(telling) else 1.0
+    used = np.array([values[f"{next(iter(twin.structure.springs()))}mass"] for values in buildings])
+    return used * np.where(size > 0, size, 1.0) ** (1 if forced else -1)
+
+
+def _profiles(stories: int, unsensed: int, random: np.random.Generator) -> list[np.ndarray]:
+    """A taper, a soft first story, and at random the more, the fewer floors have sensors."""
+    if stories == 1:
+        return []
+    taper = np.linspace(1, 0.4, stories)
+    soft = np.r_[0.3, np.ones(stories - 1)]
+    return [
+        taper,
+        soft,
+        *(np.sqrt(taper) * np.exp(0.5 * random.normal(size=(min(4 * unsensed, 16), stories)))),
+    ]
+
+
+def _state_sizes(error: SimulationError, omega: float) -> dict[str, float]:
+    """Sizes for an unknown initial state: what the measured peaks amount to at this frequency."""
+    orders = [
+        (column, MOTIONS.index(kind))
+        for column, name in enumerate(outputs(error.channels))
+        if (kind := error.channels[name].measures) in MOTIONS
+    ]
+    reach = max(
+        (np.ptp(t.measured[:, column]) / omega**order for t in error.targets for column, order in orders),
+        default=0.01,
+    )
+    names = [name for name in error.structure.parameters() if name.startswith("initial.")]
+    return {name: reach * (omega if "velocity" in name else 1) for name in names}

@@ -1,0 +1,104 @@
+"""From a study to what a job works on: a problem and its test records, or a known model."""
+
+import pkgutil
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from swaylab.errors import InputError
+from swaylab.mechanics.structures.base import Structure
+from swaylab.methods.structural import StructuralModel
+from swaylab.model.base import Model, Problem
+from swaylab.records import entries
+from swaylab.records.channels import Channels, RecordOptions
+from swaylab.records.record import Record
+from swaylab.study.roles import for_simulation, with_roles
+from swaylab.study.saving import load
+from swaylab.study.study import Study, blamed_on, read_study
+
+_WINDOW = re.compile(r" \(\S+ s\)$")
+
+
+def source_files(study: Study) -> list[Path]:
+    """Everything that a fit reads, and so must not overwrite."""
+    records = [path for entry in (*study.train, *study.test) for path in entries.files(entry, study.folder)]
+    return [study.path, *records, *filter(None, [study.earlier])]
+
+
+def load_problem(study: Study, scratch: Path | None = None) -> tuple[Problem, list[Record]]:
+    """The problem for the study's method, and the test records that it must not see."""
+    if not study.train:
+        raise InputError('records.train: name the records to fit, as in train = ["events/*.csv"]')
+    channels, hybrid = study.channels, None
+    if study.hybrid_tables:
+        hybrid = pkgutil.resolve_name("swaylab.study.hybrid:read_hybrid")(study)
+        channels = channels or (study.structure.default_inputs() if study.structure else {})
+    if not channels:
+        raise InputError(
+            "channels: add a [channels.NAME] table for each sensor; `swaylab inspect` lists them"
+        )
+    channels = with_roles(entries.resolve(study.train[0], study.folder, channels), study.structure)
+    train, test = (
+        [record for entry in split for record in entries.load(entry, study.folder, channels, study.options)]
+        for split in (study.train, study.test)
+    )
+    relative = study.earlier is not None and getattr(load(study.earlier), "relative", False)
+    problem = Problem(
+        structure=study.structure,
+        channels=channels,
+        train=train,
+        options=study.options,
+        scratch=scratch,
+        hybrid=hybrid,
+        relative=relative,
+    )
+    return problem, test
+
+
+def refuse_overlap(train: Sequence[Record], test: Sequence[Record]) -> None:
+    """A test record may share no samples with a training record, under whatever name or window."""
+    for tested in test:
+        for trained in train:
+            if _overlap(trained, tested):
+                raise InputError(
+                    f"the test record {tested.name} overlaps the training record {trained.name}; "
+                    "a test must be unseen, so remove it from one of the lists"
+                )
+
+
+def _overlap(first: Record, second: Record) -> bool:
+    """Whether they agree in every signal over a shared span of time, in which something moves."""
+    if not np.isclose(first.dt, second.dt):
+        return False
+    lag = round((second.time[0] - first.time[0]) / first.dt)
+    shared = min(first.samples - max(lag, 0), second.samples - max(-lag, 0))
+    if shared < 2:
+        return False
+    # A record cut from a file is named for the file and then, in brackets, the window.
+    if _WINDOW.sub("", first.name) == _WINDOW.sub("", second.name) != Record.name:
+        return True
+    spans = [
+        (first[name].values[max(lag, 0) :][:shared], second[name].values[max(-lag, 0) :][:shared])
+        for name in first.signals
+    ]
+    return all(np.array_equal(a, b) for a, b in spans) and any(np.ptp(a) for a, _ in spans)
+
+
+def known_model(structure: Structure, channels: Channels, options: RecordOptions) -> StructuralModel:
+    structure.require_known("a simulation")
+    return StructuralModel(structure=structure, channels=for_simulation(channels, structure), options=options)
+
+
+def open_model(path: Path) -> Model:
+    """A saved model, or the structure of a study (.toml) that has no unknowns."""
+    if path.suffix.lower() != ".toml":
+        return load(path)
+    study = read_study(path)
+    with blamed_on(path):
+        if study.structure is None:
+            raise InputError("has no [structure] to simulate; give a model.sway, or add one")
+        if study.earlier and getattr(load(study.earlier), "relative", False):
+            raise InputError(f"takes its structure from a fit with no known mass; simulate {study.earlier}")
+        return known_model(study.structure, study.channels, study.options)

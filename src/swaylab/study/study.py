@@ -1,0 +1,114 @@
+"""The study file."""
+
+import pkgutil
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from swaylab.errors import InputError, suggestion
+from swaylab.mechanics.structures import structure_from_table
+from swaylab.mechanics.structures.base import Structure
+from swaylab.methods import METHODS
+from swaylab.model.base import Method
+from swaylab.records.channels import Channel, Channels, RecordOptions
+from swaylab.records.entries import RecordEntry
+from swaylab.study.refit import refitted
+
+HYBRID_TABLES = ("specimen", "actuator", "loop", "link")
+TABLES = ("structure", "channels", "records", "method", *HYBRID_TABLES)
+MAX_BYTES = 2_000_000
+
+
+class _Records(RecordOptions):
+    train: tuple[RecordEntry, ...] = ()
+    test: tuple[RecordEntry, ...] = ()
+
+    @classmethod
+    def expand(cls, table: dict[str, Any]) -> dict[str, Any]:
+        single = {key: [table[key]] for key in ("train", "test") if isinstance(table.get(key), str | dict)}
+        return {**table, **single}
+
+
+@dataclass(frozen=True)
+class Study:
+    """A study as written: its channels' roles and quantities may still be open.
+
+    `earlier` is the saved model that its structure was taken from, if any.
+    """
+
+    path: Path
+    structure: Structure | None
+    channels: Channels
+    options: RecordOptions
+    train: tuple[RecordEntry, ...]
+    test: tuple[RecordEntry, ...]
+    method: Method
+    hybrid_tables: Mapping[str, Any] = field(default_factory=dict)
+    earlier: Path | None = None
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
+
+
+@contextmanager
+def blamed_on(path: Path) -> Iterator[None]:
+    """Name the study in the errors that its contents cause."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith(str(path)):
+            raise
+        raise InputError(f"{path}: {error}") from None
+
+
+def read_study(path: Path) -> Study:
+    with blamed_on(path):
+        tables = _tables(path)
+        structure, earlier = tables.get("structure"), None
+        if structure is not None and ("from" in structure or "refit" in structure):
+            structure, earlier = refitted(structure, path.parent)
+        elif structure is not None:
+            structure = structure_from_table(structure)
+        channels = {
+            name: Channel.from_table(table, f"channels.{name}")
+            for name, table in tables.get("channels", {}).items()
+        }
+        records = _Records.from_table(tables.get("records", {}), "records")
+        options = RecordOptions(**{key: getattr(records, key) for key in RecordOptions.model_fields})
+        hybrid = {key: tables[key] for key in HYBRID_TABLES if key in tables}
+        method = _method(tables.get("method", {}))
+        return Study(path, structure, channels, options, records.train, records.test, method, hybrid, earlier)
+
+
+def _tables(path: Path) -> dict[str, dict[str, Any]]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"is over {MAX_BYTES // 10**6} MB, too large for a study; give the .toml file")
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}; check the path") from None
+    except UnicodeDecodeError:
+        raise InputError("is not UTF-8 text; save the study as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f'is not valid TOML: {error}; text and values with units go in straight quotes, as in "3000 kg", '
+            "and paths use forward slashes"
+        ) from None
+    for key, table in tables.items():
+        if key not in TABLES:
+            raise InputError(f"unrecognised table or key {key!r}; {suggestion(key, TABLES)}")
+        if not isinstance(table, dict):
+            raise InputError(f"{key} must be a table: write [{key}] with its keys below it")
+    return tables
+
+
+def _method(table: dict[str, Any]) -> Method:
+    name = str(table.get("name", "grey-box")).lower()
+    if name not in METHODS:
+        raise InputError(f"method.name: there is no {name!r}; {suggestion(name, METHODS)}")
+    options = {key: value for key, value in table.items() if key != "name"}
+    return pkgutil.resolve_name(METHODS[name]).from_table(options, "method")
