@@ -28,6 +28,8 @@ SAME = {
     "clean": CLEAN,
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "old mac": CLEAN.replace("\n", "\r"),
+    "full width": CLEAN.replace("(s)", "\uff08s\uff09").replace("-1.5", "-\uff11.5"),
+    "quoted": "".join(f'"{line}"\n' for line in CLEAN.replace(",", '","').splitlines()),
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", "   "),
     "single spaces": CLEAN.replace(",", " "),
@@ -75,6 +77,10 @@ def test_every_form_of_a_table_reads_alike(tmp_path, form):
         (CLEAN.replace("-1.5", "oops"), "line 2, column 'roof'"),
         (CLEAN.replace(",0.125", ""), "line 4 has 2 cells"),
         (CLEAN.replace("0.5\n", "0,5\n"), "line 3 has 4 cells"),
+        (CLEAN.replace("0.0,0.0", "#DIV/0!,0.0"), "line 2, column 'time'"),
+        (CLEAN.replace("0.0,0.0", "about 0,0.0"), "line 2, column 'time'"),
+        (EUROPEAN.replace("1250,25", "1.250"), "line 3: '1.250' does not use the table's decimal mark"),
+        ("t,a\n0 s,1\n1 s,2\n2 s,3\n", "hold a unit; move it"),
         (CLEAN + BODY, "line 6: time runs backwards"),
         (CLEAN.replace("0.02,", ","), "line 4: the time is missing"),
         (CLEAN.replace("(s)", "(ticks)"), "unknown unit of time"),
@@ -97,7 +103,11 @@ def test_a_fault_far_down_a_table_names_its_line(tmp_path):
 
 
 def test_no_step_or_unit_is_guessed(tmp_path):
-    for text in ("time,acc_g\n0,1\n10,2\n20,1\n", "acc_g\n1\n2\n1\n"):
+    for text in (
+        "time,acc_g\n0,1\n10,2\n20,1\n",
+        "acc_g\n1\n2\n1\n",
+        "t,acc_g\n45365.1,1\n45365.1001,2\n45365.1002,1",
+    ):
         signal = read(saved(tmp_path / "a.csv", text))["acc_g"]
         assert (signal.dt, signal.unit, list(signal.values)) == (None, None, [1, 2, 1])
 

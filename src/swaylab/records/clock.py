@@ -99,11 +99,13 @@ def clock_of_stamps(stamps: np.ndarray, unit: float | None, lines: np.ndarray | 
     """The clock of a column of times in `unit` seconds, or with no stated unit.
 
     Times since 1970 show their unit by their size. Other times with no unit are seconds, unless they
-    advance by 1 or more: those may as well be milliseconds or a count, so they state no step.
+    may as well be milliseconds, a count or a spreadsheet's days: those state no step.
     """
     first = float(stamps[0]) if len(stamps) else math.nan
     for size in [unit] if unit else [1, 1e-3, 1e-6, 1e-9]:
         if 6e8 < first * size < 4e9:
             return clock_of((stamps - first) * size, lines, stamped=True)._replace(epoch=first * size)
     clock = clock_of(stamps if unit in (None, 1) else stamps * unit, lines)
-    return clock if unit or np.median(np.diff(stamps)) < 1 else Clock()
+    step = np.median(np.diff(stamps))
+    days = 30_000 < first < 60_000 and step < 9e-4
+    return clock if unit or not (step >= 1 or days) else Clock()

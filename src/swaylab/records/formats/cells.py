@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Literal
 
@@ -10,10 +11,11 @@ from swaylab.errors import InputError
 Kind = Literal["number", "stamp", "empty", "text"]
 
 _MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "inf", "+inf", "-inf", "-", "--"}
+_LONGEST = 400
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[ed][-+]?\d+)?", re.ASCII)
 _GROUPED = {
-    ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:[, '\u00a0\u202f]\d{3})+(?:\.\d*)?"),
-    ",": re.compile(r"[-+]?[1-9]\d{0,2}(?:(?:[ '\u00a0\u202f]\d{3})+(?:,\d*)?|(?:\.\d{3})+,\d*)"),
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.\d*)?"),
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}(?:(?:[ ']\d{3})+(?:,\d*)?|(?:\.\d{3})+,\d*)"),
 }
 _STAMP = re.compile(
     r"(?:[\w ,./-]{6,24}?[\sT_])?(\d{1,2}):(\d\d):(\d\d(?:[.,]\d+)?)\s*([ap]m)?\s*(?:z|utc|[-+]\d\d:?\d\d)?",
@@ -23,9 +25,11 @@ _STAMP = re.compile(
 
 def number(cell: str, decimal: str) -> float | None:
     """A cell's value: NaN if it is blank or marked missing, None if it is text."""
-    text = cell.strip().lower().replace("\N{MINUS SIGN}", "-")
+    text = unicodedata.normalize("NFKC", cell).strip().lower().replace("\N{MINUS SIGN}", "-")
     if text in _MISSING:
         return math.nan
+    if len(text) > _LONGEST:
+        return None
     if _GROUPED[decimal].fullmatch(text):
         text = re.sub(rf"[^-+\d{decimal}]", "", text)
     elif decimal == "," and "." in text:

@@ -75,6 +75,11 @@ class Columns:
         stamp = self.kinds[at] == "stamp"
         value = cells.time_of_day(cell) if stamp else cells.number(cell, self.decimal)
         if value is None and self.kinds[at] != "empty":
+            if cells.kind(cell) == "number" and not stamp:
+                raise InputError(
+                    f"{place}: {cell.strip()!r:.40} does not use the table's decimal mark, {self.decimal!r}; "
+                    "use one mark throughout, and no thousands separators"
+                )
             column = repr(self.headings[at].name) if self.headings else at
             raise InputError(
                 f"{place}, column {column}: {cell.strip()!r:.40} is not a {'time' if stamp else 'number'}; "

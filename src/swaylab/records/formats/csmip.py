@@ -28,7 +28,8 @@ def read(source: Source) -> Record:
         raise NotARecord(
             "is a CSMIP Volume 1 or 3 file; give the corrected Volume 2 (.V2) of the same record"
         )
-    signals, arrays = [], {}
+    signals = []
+    arrays: dict[str, Array] = {}
     notices: list[Notice] = []
     for text in _OPENING.split(source.text().read()):
         if not text.strip(" \n\x1a"):

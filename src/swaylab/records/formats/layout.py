@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from swaylab.errors import InputError
 from swaylab.records import limits, units
 from swaylab.records.formats.cells import Kind, kind
 from swaylab.records.formats.source import NotARecord
@@ -35,11 +36,23 @@ def trimmed(row: Row) -> list[str]:
     return cells
 
 
+def _carries_unit(cell: str) -> bool:
+    parts = re.fullmatch(r"\s*[-+]?\d[\d.,]*\s*([^\d\s.,].{0,12})", cell)
+    return bool(
+        parts and kind(cell) == "text" and (units.channel_unit(parts[1]) or units.seconds_in(parts[1]))
+    )
+
+
 def find_data(rows: Sequence[Row]) -> tuple[int, list[Kind]]:
     """The first row of numbers, and the kind of each column, from the opening rows of a table."""
     filled = [row for row in map(trimmed, rows) if row]
     limits.check_channels(max(map(len, filled), default=0))
     patterns = [tuple(map(kind, row)) for row in filled[len(filled) // 2 :][-40:]]
+    for column in zip(*filled[len(filled) // 2 :][-3:], strict=False):
+        if all(map(_carries_unit, column)):
+            raise InputError(
+                f"cells such as {column[-1]!r:.40} hold a unit; move it into the column's header"
+            )
     numeric = Counter(pattern for pattern in patterns if "number" in pattern)
     if not numeric:
         raise NotARecord(
@@ -48,24 +61,28 @@ def find_data(rows: Sequence[Row]) -> tuple[int, list[Kind]]:
     kinds = list(max(numeric, key=lambda pattern: (numeric[pattern], len(pattern))))
     wanted = [at for at, expected in enumerate(kinds) if expected in ("number", "stamp")]
 
-    def is_data(row: Row, spoilt: bool = False) -> bool:
-        found = [kind(row[at]) if at < len(row) else "empty" for at in wanted]
-        leads = found[0] == kinds[wanted[0]]
-        if spoilt:
-            return leads and len(trimmed(row)) > 1
-        return "text" not in found and len(row) > wanted[-1] and (leads or "number" in found)
+    def found(row: Row) -> list[Kind]:
+        return [kind(row[at]) if at < len(row) else "empty" for at in wanted]
+
+    def is_data(row: Row) -> bool:
+        return len(row) > wanted[-1] and "text" not in found(row) and set(found(row)) != {"empty"}
+
+    def is_spoilt(row: Row, before: Row) -> bool:
+        named = TIME_NAME.fullmatch(heading(row[0]).name) or _is_unit_row(row)
+        return not named and set(found(before)) == {"text"} and bool({"number", "stamp"} & set(found(row)))
 
     first = next(at for at, row in enumerate(rows) if is_data(row))
     # A spoilt row just below the header is still data, so that it is reported and not dropped.
     above = [at for at in range(first) if trimmed(rows[at])]
-    while len(above) > 1 and is_data(rows[above[-1]], spoilt=True) and len(rows[above[-2]]) >= len(kinds):
-        first = above.pop()
+    if len(above) > 1 and is_spoilt(rows[above[-1]], rows[above[-2]]):
+        first = above[-1]
     return first, kinds
 
 
 def heading(cell: str) -> Heading:
     """Split "roof (m/s2)" or "roof [g]" into name and unit."""
     text = cell.strip().lstrip("\ufffd")
+    text = re.sub("\uff08(.*)\uff09$", r"(\1)", text)
     parts = _BRACKETED.fullmatch(text) if len(text) < 500 else None
     name, unit = (parts[1], parts[2] or parts[3] or "") if parts else (text, "")
     if parts and parts[3] and parts[3].isdigit() and text[len(name)] == "[":

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Mapping
 
 from swaylab.records.formats.source import by_name
-from swaylab.records.record import Record
+from swaylab.records.record import Array, Record
 
 
 def merged(parts: Mapping[str, Record]) -> Record:
     """Channels keep their names. Where these clash, each part's label tells them apart."""
     uses = Counter(name for part in parts.values() for name in {*part.signals, *part.arrays})
-    signals, arrays = [], {}
+    signals = []
+    arrays: dict[str, Array] = {}
     for label, part in parts.items():
         clashes = any(uses[name] > 1 for name in {*part.signals, *part.arrays})
         prefix = f"{label}/" if clashes else ""

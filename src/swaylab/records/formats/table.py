@@ -18,7 +18,9 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".out", ".asc", ".prn", ".tab", ".lv
 # The layout is found from this many lines, and the rest are read in blocks.
 _OPENING = 1000
 _BLOCK = 5000
-_CONTENT = re.compile(r"""[\s,;|"\x1a]*+(?!#[^N]|#$|%|//)\S""")
+# A spreadsheet's errors, such as #DIV/0!, are no comments.
+_COMMENT = r"(?:#+(?!N/A|NAME\?|[A-Z/0]+!)|%+|//)"
+_CONTENT = re.compile(rf"""[\s,;|"\x1a]*+(?!{_COMMENT})\S""")
 
 
 def matches(source: Source) -> bool:
@@ -27,7 +29,7 @@ def matches(source: Source) -> bool:
 
 def _separator(lines: Sequence[str]) -> str | None:
     """What separates the cells of the data; None for spaces."""
-    filled = [re.sub(r'"[^"]*"', "0", line).strip(" \n") for line in lines if _CONTENT.match(line)]
+    filled = [re.sub(r'"[^"]*"', "0.0", line).strip(" \n") for line in lines if _CONTENT.match(line)]
     sample = [line for line in filled[len(filled) // 2 :][-40:] if re.search(r"\d", line)]
 
     def mostly(pattern: str) -> bool:
@@ -80,7 +82,7 @@ def _spaced_names(line: str, width: int) -> list[str]:
         r'"[^"]*"|[^\s(\[]+(?:\s*(?:\([^()]*\)|\[[^\[\]]*\]))?|\([^()]*\)|\[[^\[\]]*\]',
         r"\S+(?: \S+)*",
         r"[^,;]+",
-        r"[^)\]]+[)\]]",
+        r"[^)\]]+[)\]]?",
     ):
         names = [name.strip(' ,;"') for name in re.findall(pattern, text)]
         if len(names) == width:
@@ -123,7 +125,7 @@ def read(source: Source) -> Record:
     if declared:
         opening[0] = "\n"
     separator = declared[1] if declared else _separator(opening)
-    every = _rows([re.sub(r"^\s*(?:#+|%+|//)(?![,;\t]|N/A) *", "", line) for line in opening], separator)
+    every = _rows([re.sub(rf"^\s*{_COMMENT}(?![,;\t]) *", "", line) for line in opening], separator)
     rows = [row if _CONTENT.match(line) else [] for row, line in zip(every, opening, strict=True)]
     if separator is None:
         first, kinds = layout.find_data(rows)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from swaylab.errors import InputError
+from swaylab.records import limits
 from swaylab.records.clock import Clock, clock_of_stamps, simplest_step
 from swaylab.records.formats.source import quantity_named
 from swaylab.records.record import Array, Record, Signal
@@ -21,6 +22,7 @@ _LISTED_COLUMNS = 256
 def record_of(variables: Mapping[str, np.ndarray]) -> Record:
     """A struct's fields are named `struct.field`, and use the struct's own time if it has one."""
     real = {name: value for name, value in variables.items() if value.dtype.kind in "iuf" and value.size}
+    limits.check_samples(sum(value.size for value in real.values()))
     groups: dict[str, dict[str, np.ndarray]] = {"": {}}
     for name, value in real.items():
         groups.setdefault(name.rpartition(".")[0], {})[name] = value
