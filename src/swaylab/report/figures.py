@@ -16,16 +16,21 @@ _MODES = {"line": "lines", "dashed": "lines", "points": "markers", "line-points"
 MOST_CELLS = 400
 
 
+def is_diagram(plot: Plot) -> bool:
+    """A cloud of points across the page, which needs more height than a history."""
+    return plot.wide and any(curve.style == "points" and len(curve.x) > 20 for curve in plot.curves)
+
+
 def plot_figure(plot: Plot, most_points: int) -> dict[str, Any]:
     colours = cycle(COLOURS)
     traces = [
         _trace(curve, TONES[curve.tone] if curve.tone else next(colours), most_points)
         for curve in plot.curves
     ]
-    layout = {
-        "xaxis": _axis(plot.x_label, plot.log_x),
-        "yaxis": _axis(plot.y_label, plot.log_y),
-        "showlegend": len(traces) > 1,
+    layout: dict[str, Any] = {
+        "xaxis": _axis(plot.x_label, plot.log_x) | _whole_ticks([curve.x for curve in plot.curves]),
+        "yaxis": _axis(plot.y_label, plot.log_y) | _whole_ticks([curve.y for curve in plot.curves]),
+        "showlegend": len(traces) > 1 or any(curve.label not in plot.title for curve in plot.curves),
         "shapes": [
             {
                 "type": "rect",
@@ -43,6 +48,12 @@ def plot_figure(plot: Plot, most_points: int) -> dict[str, Any]:
             if np.isfinite([shade.low, shade.high]).all()
         ],
     }
+    if is_diagram(plot):
+        # Plotly pads the axis around markers, which would set this plot off from the others above and below.
+        x = np.concatenate([curve.x for curve in plot.curves])
+        x = np.log10(x[x > 0]) if plot.log_x else x
+        if np.isfinite(x).any():
+            layout["xaxis"]["range"] = [float(end(x[np.isfinite(x)])) for end in (np.min, np.max)]
     return {"data": traces, "layout": layout}
 
 
@@ -70,15 +81,25 @@ def _trace(curve: Curve, colour: str, most_points: int) -> dict[str, Any]:
         "y": _packed(y),
         "line": {
             "color": colour,
-            "width": 1.1 if len(x) > 100 else 1.8,
+            "width": 1.8 if curve.style == "line-points" else 1.15,
             "dash": "dash" if curve.style == "dashed" else "solid",
         },
-        "marker": {"color": colour, "size": 4 if len(x) > 100 else 7},
+        "marker": {"color": colour, "size": 4.5 if len(x) > 20 else 7},
     }
 
 
 def _axis(label: str, logarithmic: bool = False) -> dict[str, Any]:
-    return {"title": {"text": _literal(label)}, "type": "log" if logarithmic else "linear"}
+    scale = {"type": "log", "tickformat": "~g"} if logarithmic else {"type": "linear"}
+    return {"title": {"text": _literal(label)}, **scale}
+
+
+def _whole_ticks(lines: list[np.ndarray]) -> dict[str, Any]:
+    """There is no floor 1.5."""
+    if not lines or any(len(line) > 12 for line in lines):
+        return {}
+    values = np.unique(np.concatenate(lines))
+    counted = 1 < len(values) <= 12 and values[0] in (0, 1) and np.all(np.diff(values) == 1)
+    return {"tickvals": values.tolist()} if counted else {}
 
 
 def _literal(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from swaylab.model.display import Heatmap, Page, Plot, Section, Table
-from swaylab.report.figures import heatmap_figure, plot_figure
+from swaylab.report.figures import heatmap_figure, is_diagram, plot_figure
 from swaylab.report.numbers import MISSING, cell_text
 from swaylab.report.thinning import points_per_curve
 
@@ -35,6 +35,7 @@ def render(page: Page) -> str:
         section=lambda item: isinstance(item, Section),
         table=lambda item: isinstance(item, Table),
         wide=lambda item: isinstance(item, Plot) and item.wide,
+        tall=lambda item: isinstance(item, Plot) and is_diagram(item),
         thinned=lambda item: isinstance(item, Plot) and any(len(c.x) > most_points for c in item.curves),
     )
     plotly = resources.files("plotly") / "package_data" / "plotly.min.js"

@@ -1,0 +1,140 @@
+"""Find frequencies, damping and shapes from responses alone."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from swaylab import atomic
+from swaylab.errors import InputError, Notice, suggestion
+from swaylab.methods.subspace import Survey, find_modes
+from swaylab.methods.subspace.figures import survey_sections
+from swaylab.model.display import Page
+from swaylab.model.results import Mode
+from swaylab.records.aligning import align
+from swaylab.records.clock import checked_step
+from swaylab.records.finding import spelt, stated_quantity
+from swaylab.records.health import check_health
+from swaylab.records.reading import read, with_step
+from swaylab.records.record import Record
+from swaylab.records.settings import in_si
+from swaylab.report import render
+from swaylab.report.mode_figures import modes_section
+
+FILES = ("result.json", "report.html")
+MOST_CHANNELS = 512
+
+
+@dataclass(frozen=True)
+class FoundModes:
+    """`band_hz` is where the record can show modes. `channels` names the entries of each shape."""
+
+    modes: Sequence[Mode]
+    tones_hz: Sequence[float]
+    band_hz: tuple[float, float]
+    channels: Sequence[str]
+    warnings: Sequence[Notice]
+
+    def to_json(self) -> dict[str, Any]:
+        return {**asdict(self), "modes": [mode.to_json() for mode in self.modes]}
+
+
+def modes(
+    source: str | os.PathLike[str] | Record,
+    *,
+    channels: Sequence[str] | None = None,
+    band: tuple[float | str, float | str] | None = None,
+    dt: float | str | None = None,
+    output: str | os.PathLike[str] | None = None,
+) -> FoundModes:
+    """The modes in a record of ambient, randomly forced or freely decaying response.
+
+    `band` limits the search, and `dt` is the step where the file states none. With `output`, that
+    folder gets result.json and report.html.
+    """
+    folder = None if output is None else Path(output)
+    try:
+        span = None if band is None else (in_si(band[0], "Hz"), in_si(band[1], "Hz"))
+    except ValueError as error:
+        raise InputError(f"band: {error}") from None
+    if isinstance(source, Record):
+        whole = with_step(source, None if dt is None else checked_step(dt, source.name))
+    else:
+        atomic.refuse_overwriting([folder / name for name in FILES] if folder else [], [Path(source)])
+        whole = read(source, dt)
+    record = _responses(whole, [channels] if isinstance(channels, str) else channels)
+    if folder:
+        atomic.make_folder(folder)
+
+    names = list(record.signals)
+    try:
+        survey = find_modes(record.stack(names), record.dt, span, names)
+    except InputError as error:
+        raise InputError(f"{record.name}: {error}") from None
+    warnings = [*record.warnings, *survey.warnings]
+    result = FoundModes(survey.modes, survey.tones_hz, survey.band, names, warnings)
+    if folder:
+        page = render(_page(survey, record, warnings, [name for name in whole.signals if name not in names]))
+        with atomic.staged(folder) as stage:
+            (stage / "result.json").write_text(json.dumps(result.to_json(), indent=2), "utf-8")
+            (stage / "report.html").write_text(page, "utf-8")
+    return result
+
+
+def _responses(record: Record, wanted: Sequence[str] | None) -> Record:
+    """The chosen channels on one clock, with a warning for each that is dead or clipped."""
+    if not record.signals:
+        raise InputError(f"{record.name} holds several events in one array; save one event to a file")
+    names = [_named(record, name) for name in wanted] if wanted else _commonest_kind(record)
+    if len(names) > MOST_CHANNELS:
+        raise InputError(
+            f"{record.name} has {len(names)} channels, past the limit of {MOST_CHANNELS} for modes; "
+            "choose some with --channels"
+        )
+    signals = {name: record[name] for name in names}
+    if any(signal.dt is None and signal.times is None for signal in signals.values()):
+        raise InputError(f"{record.name} states no time step; give it in seconds, as in --dt 0.01")
+    aligned = align(Record(signals, record.name, record.warnings))
+    health = [
+        notice
+        for name, signal in signals.items()
+        for notice in check_health(signal.values, signal.quantity, f"{record.name}: channel {name!r}")
+    ]
+    return replace(aligned, warnings=(*aligned.warnings, *health))
+
+
+def _named(record: Record, name: str) -> str:
+    found = spelt(name, record.signals)
+    if found is None:
+        raise InputError(f"{record.name} has no channel {name!r}; {suggestion(name, record.signals)}")
+    return found
+
+
+def _commonest_kind(record: Record) -> list[str]:
+    """A shape means something only over channels of one quantity, and a force is a load."""
+    counts = Counter(signal.quantity for signal in record.signals.values())
+    kind = max(counts, key=lambda kind: (kind != "force", counts[kind], kind == "acceleration", bool(kind)))
+    return [name for name, signal in record.signals.items() if signal.quantity == kind]
+
+
+def _page(survey: Survey, record: Record, warnings: Sequence[Notice], unused: Sequence[str]) -> Page:
+    count, width = len(survey.modes), len(record.signals)
+    summary = (
+        f"{count or 'No'} mode{' was' if count < 2 else 's were'} found in {record.samples * record.dt:.4g} s "
+        f"of response on {width} channel{'s' * (width > 1)}, sampled at {1 / record.dt:.4g} Hz. "
+        f"The usable band is {survey.band[0]:.3g} to {survey.band[1]:.3g} Hz; modes outside it are not sought."
+    )
+    if unused:
+        summary += f" Channels not used: {', '.join(unused[:10])}{' and others' * (len(unused) > 10)}."
+    text = (
+        "From the responses alone, by covariance-driven subspace identification. The load is taken to be "
+        "broadband: a peak in the load itself would pass for a mode."
+    )
+    if width > 1 and not all(stated_quantity(signal) for signal in record.signals.values()):
+        text += " With no unit stated, the shapes hold only if all channels share one calibration."
+    sections = [modes_section(survey.modes, text)] if survey.modes else []
+    title = f"Modes of {Path(record.name).name or record.name}"
+    return Page(title, summary, warnings, [*sections, *survey_sections(survey, record)])
