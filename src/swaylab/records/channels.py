@@ -41,6 +41,7 @@ class Channel(Settings):
     column: int | None = Field(None, ge=0)
     scale: float = Field(1.0, allow_inf_nan=False)
     baseline: tuple[Seconds, Seconds] | None = None
+    offset: bool | None = None
     relative_to: str | None = None
     moving_mass: Annotated[float, Measured("kg"), Field(gt=0)] | None = None
 
