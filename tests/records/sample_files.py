@@ -145,11 +145,11 @@ def npz():
     return buffer.getvalue()
 
 
-def mat():
+def mat(compressed=True):
     from scipy.io import savemat
 
     buffer = io.BytesIO()
-    savemat(buffer, {"time": TIME, "roof": ACCELERATION}, do_compression=True)
+    savemat(buffer, {"time": TIME, "roof": ACCELERATION}, do_compression=compressed)
     return buffer.getvalue()
 
 
@@ -177,12 +177,12 @@ def xlsx():
     return buffer.getvalue()
 
 
-def tdms(step=STEP):
+def tdms(step=STEP, **more):
     from nptdms import ChannelObject, TdmsWriter
 
     buffer = io.BytesIO()
     with TdmsWriter(buffer) as writer:
-        properties = {"wf_increment": step, "unit_string": "gal"}
+        properties = {"wf_increment": step, "unit_string": "gal", **more}
         writer.write_segment([ChannelObject("Run", "roof", GAL, properties)])
     return buffer.getvalue()
 
@@ -228,6 +228,7 @@ WRITERS = {
     "a.lvm": lvm,
     "a.npz": npz,
     "a.mat": mat,
+    "plain.mat": lambda: mat(compressed=False),
     "v73.mat": mat_73,
     "a.xlsx": xlsx,
     "a.tdms": tdms,

@@ -41,7 +41,7 @@ def test_corrupt_bytes_give_one_line_or_a_record(tmp_path, name):
         for at in random.integers(random.choice([min(700, len(data)), len(data)]), size=3):
             damaged[at] = random.integers(256)
         found = outcome(tmp_path / name, damaged)
-        if name in ("a.zip", "a.xlsx"):  # these carry checksums
+        if name in ("a.zip", "a.xlsx", "a.mat"):  # these carry checksums
             assert found is None or np.array_equal(found, whole)
 
 
@@ -53,6 +53,14 @@ def test_a_lost_or_spoilt_line_never_shifts_the_samples(tmp_path, name):
         for replacement in (b"", b"**********" + lines[at][10:]):
             found = outcome(tmp_path / name, b"".join([*lines[:at], replacement, *lines[at + 1 :]]))
             assert found is None or np.array_equal(found, whole), at
+
+
+def test_damage_that_would_crash_or_hang_a_library(tmp_path):
+    data = files.mat(compressed=False)
+    tag = np.array([9, 8 * len(files.GAL)], "<u4").tobytes()
+    assert tag in data
+    assert outcome(tmp_path / "a.mat", data.replace(tag, b"\xf9" + tag[1:])) is None
+    assert outcome(tmp_path / "a.tdms", files.tdms(NI_Number_Of_Scales=2_000_000_000)) is None
 
 
 def test_what_is_not_a_record_is_named(tmp_path):

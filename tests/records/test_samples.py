@@ -4,7 +4,9 @@ import csv
 import itertools
 import re
 
+import numpy as np
 import pytest
+from scipy.io import loadmat
 
 from swaylab.jobs.inspect import inspect
 from swaylab.records.aligning import align
@@ -44,6 +46,14 @@ def test_stations_are_named_by_number_and_align_with_a_warning(shared_data, file
 def test_a_folder_applies_its_station_xml(shared_data):
     signal = read(shared_data / "formats" / "mseed")["BK.CMB.00.HNE"]
     assert abs(signal.values).max() == pytest.approx(31722 / 427819)
+
+
+def test_mat_arrays_equal_scipys(shared_data):
+    path = shared_data / "san-bernardino-hotel" / "data_exp.mat"
+    arrays, expected = read(path).arrays, loadmat(path)
+    assert len(arrays) == 12
+    for name, array in arrays.items():
+        assert np.array_equal(array.values, expected[name]), name
 
 
 def test_every_peer_motion_reads(shared_data):

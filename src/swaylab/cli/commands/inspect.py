@@ -32,4 +32,4 @@ def command(
     print_table(str(file), columns, rows)
     if found.arrays:
         shapes = [(name, " x ".join(map(str, shape))) for name, shape in found.arrays.items()]
-        print_table("Other arrays that a study can name", ["array", "shape"], shapes)
+        print_table("Other arrays", ["array", "shape"], shapes)

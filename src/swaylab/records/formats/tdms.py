@@ -38,7 +38,14 @@ def read(source: Source) -> Record:
     nptdms.log.log_manager.set_level(logging.ERROR)
     _check_whole(source.data)
     listing = nptdms.TdmsFile.read_metadata(io.BytesIO(source.data))
-    limits.check_samples(sum(len(channel) for group in listing.groups() for channel in group.channels()))
+    channels = [channel for group in listing.groups() for channel in group.channels()]
+    limits.check_samples(sum(map(len, channels)))
+    # The library would build as many scales as a damaged count asks for.
+    if any(
+        int(part.properties.get("NI_Number_Of_Scales", 0)) > 100
+        for part in (listing, *listing.groups(), *channels)
+    ):
+        raise InputError(f"a channel announces over 100 scales; {FETCH_AGAIN}")
     found = []
     for group in nptdms.TdmsFile.read(io.BytesIO(source.data)).groups():
         filled = [channel for channel in group.channels() if len(channel) > 1]
