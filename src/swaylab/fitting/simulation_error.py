@@ -31,8 +31,9 @@ OFFSET = Slot(UNKNOWN, "", Parameter(per_record=True, hidden=True))
 
 
 def has_offset(channel: Channel, options: RecordOptions) -> bool:
-    """Whether a sensor's zero is in doubt: not once a baseline or a high-pass has removed it."""
-    zeroed = channel.baseline or (options.band and options.band[0] > 0)
+    """Whether a sensor's zero is to be fitted. By default not once a baseline or a high-pass has set it."""
+    removed = channel.baseline or (options.band and options.band[0] > 0)
+    zeroed = removed if channel.offset is None else not channel.offset
     return not zeroed and (channel.role == "output" or channel.measures in ("acceleration", "force"))
 
 

@@ -8,11 +8,23 @@ from swaylab.errors import suggestion
 from swaylab.mechanics.parameters import Parameter, Part, Value
 from swaylab.mechanics.springs.base import Spring
 from swaylab.mechanics.springs.bouc_wen import BoucWen, BoucWenClassic
+from swaylab.mechanics.springs.curve import Curve
 from swaylab.mechanics.springs.elastic import Cubic, Linear
 from swaylab.mechanics.springs.menegotto_pinto import MenegottoPinto
+from swaylab.mechanics.springs.neural import Neural, NeuralHysteretic
 from swaylab.mechanics.springs.yielding import Bilinear
 
-_LAWS: list[type[Spring]] = [Linear, Cubic, Bilinear, BoucWen, BoucWenClassic, MenegottoPinto]
+_LAWS: list[type[Spring]] = [
+    Linear,
+    Cubic,
+    Bilinear,
+    BoucWen,
+    BoucWenClassic,
+    MenegottoPinto,
+    Neural,
+    NeuralHysteretic,
+    Curve,
+]
 SPRINGS = {law.name: law for law in _LAWS}
 
 

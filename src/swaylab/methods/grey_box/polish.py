@@ -77,13 +77,16 @@ def _settle(error: SimulationError, values: Values, interpolation: Interpolation
     moves the minimum to that of the accurate model, at the cost of the coarse one.
     """
     plain, result = error.targets, Result(dict(values), np.inf, False)
+    # A network's many weights go on gaining a little for ever.
+    learned = any(c.slot.kind.hidden and c.record is None for c in error.unknowns)
+    tolerance = 1e-3 if learned else 1e-5
     for _ in range(ROUNDS):
         error = replace(error, targets=plain).stepped_for(result.values)
         simulated = _accurate(error, result.values, interpolation)
         error = _corrected(error, result.values, simulated)
         before = error.costs(error.unknowns.point(result.values)[None])[0]
-        result = error.minimise(result.values, 30, 1e-5)
-        if before - result.cost < max(0.5, 1e-4 * before):
+        result = error.minimise(result.values, 30, tolerance)
+        if before - result.cost < max(0.5, 10 * tolerance * before):
             break
     return Polished(error, result, interpolation, _accurate(error, result.values, interpolation))
 

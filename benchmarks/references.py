@@ -1,0 +1,83 @@
+"""Responses from solvers that are not ours, for the benchmarks and the tests."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy import signal
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def markdown(columns, rows):
+    print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+def with_noise(clean, share, random):
+    return clean + share * np.sqrt(np.mean(clean**2, axis=0)) * random.normal(size=clean.shape)
+
+
+def free_decay(time, omega, zeta, x0=1.0, v0=0.0):
+    damped = omega * np.sqrt(1 - zeta**2)
+    swing = x0 * np.cos(damped * time) + (v0 + zeta * omega * x0) / damped * np.sin(damped * time)
+    return np.exp(-zeta * omega * time) * swing
+
+
+def linear_building(mass, stiffness, damping, dt, ground=None, roof_force=None):
+    """Relative displacements and absolute accelerations, exact for input that is linear between samples."""
+    n = len(mass)
+    to_drift = np.eye(n) - np.eye(n, k=-1)
+    k, c = (to_drift.T * np.asarray(v) @ to_drift / np.asarray(mass)[:, None] for v in (stiffness, damping))
+    push = np.eye(n)[-1] / mass[-1] if ground is None else -np.ones(n)
+    a = np.block([[np.zeros((n, n)), np.eye(n)], [-k, -c]])
+    b = np.r_[np.zeros(n), push][:, None]
+    system = a, b, np.vstack([np.eye(n, 2 * n), a[n:]]), b * (ground is None)
+    load = roof_force if ground is None else ground
+    response = signal.lsim(system, load, dt * np.arange(len(load)))[1]
+    return response[:, :n], response[:, n:]
+
+
+def opensees_building(spring, mass, stiffness, yield_force, damping, ground, dt, hardening=0.1, substeps=10):
+    """Story drifts and absolute accelerations by Newmark's method. `damping` is dashpots or a Rayleigh ratio."""
+    import openseespy.opensees as ops
+
+    ops.wipe()
+    ops.model("basic", "-ndm", 1, "-ndf", 1)
+    ops.node(0, 0.0)
+    ops.fix(0, 1)
+    floors = range(1, len(mass) + 1)
+    for i, m, k, fy in zip(floors, mass, stiffness, yield_force, strict=True):
+        ops.node(i, 0.0, "-mass", float(m))
+        k, fy, shape = float(k), float(fy), 0.5 * float(k / fy) ** 2
+        law = {
+            "bilinear": ("Steel01", i, fy, k, hardening),
+            "menegotto-pinto": ("Steel02", i, fy, k, hardening, 15.0, 0.925, 0.15),
+            "bouc-wen": ("BoucWen", i, hardening, k, 2.0, shape, shape, 1.0, 0.0, 0.0, 0.0, 1e-12, 50),
+        }
+        ops.uniaxialMaterial(*law[spring])
+        ops.element("zeroLength", i, i - 1, i, "-mat", i, "-dir", 1, "-doRayleigh", 1)
+        if np.ndim(damping):
+            ops.uniaxialMaterial("Elastic", 1000 + i, 0.0, float(damping[i - 1]))
+            ops.element("zeroLength", 1000 + i, i - 1, i, "-mat", 1000 + i, "-dir", 1)
+    if not np.ndim(damping):
+        to_drift = np.eye(len(mass)) - np.eye(len(mass), k=-1)
+        squares = np.linalg.eigvals(to_drift.T * np.asarray(stiffness) @ to_drift / np.asarray(mass)[:, None])
+        w1, w2 = np.sqrt(np.sort(squares.real)[:2])
+        ops.rayleigh(2 * damping * w1 * w2 / (w1 + w2), 0.0, 2 * damping / (w1 + w2), 0.0)
+    ops.timeSeries("Path", 1, "-dt", dt, "-values", *map(float, ground), float(ground[-1]))
+    ops.pattern("UniformExcitation", 1, 1, "-accel", 1)
+    ops.constraints("Plain")
+    ops.numberer("Plain")
+    ops.system("BandGeneral")
+    ops.test("NormDispIncr", 1e-11, 50)
+    ops.algorithm("Newton")
+    ops.integrator("Newmark", 0.5, 0.25)
+    ops.analysis("Transient")
+    u, a = np.zeros((2, len(ground), len(mass)))
+    for sample in range(1, len(ground)):
+        assert ops.analyze(substeps, dt / substeps) == 0
+        u[sample] = [ops.nodeDisp(i, 1) for i in floors]
+        a[sample] = [ops.nodeAccel(i, 1) + ground[sample] for i in floors]
+    ops.wipe()
+    return np.diff(u, axis=1, prepend=0), a

@@ -1,0 +1,137 @@
+"""Force laws with no formula. Their form keeps them passive and finite whatever the weights are."""
+
+from collections.abc import Sequence
+from typing import Annotated, ClassVar, Self
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from pydantic import model_validator
+
+from swaylab.mechanics.parameters import UNKNOWN, Parameter, Value
+from swaylab.mechanics.springs.base import Memory, Spring
+
+Weights = Annotated[Value, Parameter(many=True, hidden=True, low=-30, high=30)]
+Length = Annotated[Value, Parameter("m", positive=True, hidden=True)]
+
+
+def network(weights: Sequence[Value], *inputs: Array | float) -> Array:
+    """One layer of tanh units. Each has a weight for every input, a bias and an output weight, in turn."""
+    width, total = len(inputs) + 2, jnp.zeros(())
+    for first in range(0, len(weights), width):
+        *gains, bias, output = weights[first : first + width]
+        total += output * jnp.tanh(sum(gain * x for gain, x in zip(gains, inputs, strict=True)) + bias)
+    return total
+
+
+def restoring(weights: Sequence[Value], x: Array) -> Array:
+    """A curve through zero with unit slope there. It keeps the sign of x, and far out it is straight."""
+    return x * jnp.exp(network(weights, x) - network(weights, 0.0))
+
+
+def _straight(key: str, units: int) -> dict[str, float]:
+    """Weights of `restoring` that give nearly x, with the units spread over -1 < x < 1."""
+    gain = units / 4
+    rows = [(gain, gain * centre, 0.0) for centre in np.linspace(-1, 1, units)]
+    return _named(key, np.ravel(rows))
+
+
+def _named(key: str, weights: np.ndarray) -> dict[str, float]:
+    return {f"{key}.{number}": float(weight) for number, weight in enumerate(weights, 1)}
+
+
+class Neural(Spring):
+    """k D f(d / D), where D is the largest drift in training and f a learned `restoring` curve."""
+
+    name = "neural"
+    counts: ClassVar[dict[str, int]] = {"curve": 6 * 3}
+
+    span: Length = UNKNOWN
+    curve: Weights = (UNKNOWN,) * counts["curve"]
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        for key, count in self.counts.items():
+            if len(getattr(self, key)) != count:
+                raise ValueError(f"{key} holds a network's {count} weights; leave it out, and it is learned")
+        return self
+
+    def respond(self, memory: Memory, drift: Array, rate: Array, dt: Array) -> tuple[Array, Memory]:
+        return self.stiffness * self.span * restoring(self.curve, drift / self.span), memory
+
+    def spanning(self, drift: float) -> Self:
+        return self if isinstance(self.span, float) else self.model_copy(update={"span": float(drift)})
+
+    def guesses(self, stiffness: float, drift: float) -> list[dict[str, float]]:
+        # Besides the straight line, curves that stiffen or soften on both sides, with the same secant.
+        guesses = []
+        for bend in (0.0, 0.5, -0.3):
+            outer = {"curve.3": bend, f"curve.{len(self.curve)}": -bend}
+            guesses.append({**_straight("curve", 6), **outer, "stiffness": stiffness * np.exp(-0.3 * bend)})
+        return guesses
+
+
+class NeuralHysteretic(Neural):
+    """An elastic curve beside a second one, which acts on an inner stretch s that slips towards zero:
+
+        force = k [(1 - w) D f(d / D) + w r g(s / r)],    ds = dd - phi s |dd| / r
+
+    f and g are `restoring` curves, and phi > 0 is a network of s, d and the direction of motion.
+    Slip can only drain the energy in g, so the loop dissipates, however asymmetric or pinched it is.
+    """
+
+    name = "neural-hysteretic"
+    has_memory = True
+    counts: ClassVar[dict[str, int]] = {"curve": 3 * 3, "inner": 6 * 3, "slip": 4 * 5}
+
+    curve: Weights = (UNKNOWN,) * counts["curve"]
+    inner: Weights = (UNKNOWN,) * counts["inner"]
+    slip: Weights = (UNKNOWN,) * counts["slip"]
+    reach: Length = UNKNOWN
+    share: Annotated[Value, Parameter(hidden=True, low=0, high=0.9999)] = UNKNOWN
+    onset: Annotated[Value, Parameter(hidden=True, low=0, high=20)] = UNKNOWN
+
+    def rest(self, zero: Array) -> Memory:
+        return zero, zero, zero
+
+    def respond(self, memory: Memory, drift: Array, rate: Array, dt: Array) -> tuple[Array, Memory]:
+        last_drift, x, last_phi = memory  # x = s / r
+        step = (drift - last_drift) / self.reach
+        direction, length = jnp.where(step < 0, -1.0, 1.0), jnp.abs(step)
+
+        halfway = (x + step / 2) / (1 + last_phi * length / 2)
+        place = (drift + last_drift) / (2 * self.span)
+        exponent = self.onset * (direction * halfway - 1) + network(self.slip, halfway, place, direction)
+        phi = jnp.exp(jnp.minimum(exponent, 10))
+        # A second-order step that settles on x = 1 / phi however long it is.
+        q = phi * length
+        x = (x + step * (1 + q / 2)) / (1 + q + q**2 / 2)
+
+        elastic = (1 - self.share) * self.span * restoring(self.curve, drift / self.span)
+        inner = self.share * self.reach * restoring(self.inner, x)
+        return self.stiffness * (elastic + inner), (drift, x, phi)
+
+    def guesses(self, stiffness: float, drift: float) -> list[dict[str, float]]:
+        # Each unit of the slip network begins with another mix of its inputs, and no say.
+        mixes = [(1, 0, 0.5, 0, 0), (0, 1, -0.5, 0, 0), (1, -1, 0, 0.5, 0), (-1, -1, 0.5, -0.5, 0)]
+        blank = {**_straight("curve", 3), **_straight("inner", 6), **_named("slip", np.ravel(mixes))}
+        shapes = [
+            (1.1, 0.5, 1.5, 0.3),
+            (1.3, 0.7, 0.6, 1),
+            (2, 0.85, 0.3, 2),
+            (4, 0.95, 0.15, 2),
+            (8, 0.97, 0.05, 2),
+        ]
+        return [
+            {
+                **blank,
+                "stiffness": stiffer * stiffness,
+                "share": share,
+                "reach": reach * drift,
+                "onset": onset,
+            }
+            for stiffer, share, reach, onset in shapes
+        ]
+
+    def sizes(self, stiffness: float, drift: float) -> dict[str, float]:
+        return {"share": 0.2, "onset": 2.0}
