@@ -122,10 +122,11 @@ def _commonest_kind(record: Record) -> list[str]:
 
 def _page(survey: Survey, record: Record, warnings: Sequence[Notice], unused: Sequence[str]) -> Page:
     count, width = len(survey.modes), len(record.signals)
+    low, high = survey.band
     summary = (
         f"{count or 'No'} mode{' was' if count < 2 else 's were'} found in {record.samples * record.dt:.4g} s "
         f"of response on {width} channel{'s' * (width > 1)}, sampled at {1 / record.dt:.4g} Hz. "
-        f"The usable band is {survey.band[0]:.3g} to {survey.band[1]:.3g} Hz; modes outside it are not sought."
+        f"The usable band is {low:.3g} to {high:.3g} Hz; no mode is sought outside it."
     )
     if unused:
         summary += f" Channels not used: {', '.join(unused[:10])}{' and others' * (len(unused) > 10)}."
@@ -134,7 +135,7 @@ def _page(survey: Survey, record: Record, warnings: Sequence[Notice], unused: Se
         "broadband: a peak in the load itself would pass for a mode."
     )
     if width > 1 and not all(stated_quantity(signal) for signal in record.signals.values()):
-        text += " With no unit stated, the shapes hold only if all channels share one calibration."
+        text += " With no unit stated, the shapes hold only if the channels are calibrated alike."
     sections = [modes_section(survey.modes, text)] if survey.modes else []
     title = f"Modes of {Path(record.name).name or record.name}"
     return Page(title, summary, warnings, [*sections, *survey_sections(survey, record)])

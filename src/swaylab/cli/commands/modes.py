@@ -46,7 +46,7 @@ def command(
     ]
     if rows:
         print_table("Modes", ["mode", "frequency (Hz)", "95% interval", "damping (%)", "95% interval"], rows)
-    print(f"Channels: {', '.join(found.channels)}")
+    print(f"Channels: {', '.join(found.channels[:12])}{', ...' * (len(found.channels) > 12)}")
     print(f"Usable band: {found.band_hz[0]:.3g} to {found.band_hz[1]:.3g} Hz")
     print(f"Report: {output / 'report.html'}")
 

@@ -15,7 +15,7 @@ MARGINS = (0.3, 1.8)
 OVERLAP = 1.04
 # The lowest octave reaches down to zero, once the record holds too few of its cycles to halve it again.
 LEAST_CYCLES = 40
-MOST_COMPONENTS = 8
+COMPONENTS = (8, 24)
 SAMPLES_PER_COMPONENT = 60
 
 
@@ -83,14 +83,24 @@ def cut_band(spectra: np.ndarray, duration: float, core: tuple[float, float]) ->
     width = last - first
     channels = fft.irfft(spectra[first : last + 1], 2 * width, axis=0)
     reach = (core[0] / OVERLAP, core[1] * OVERLAP)
-    return Band(reach, first / duration, duration / (2 * width), channels, _components(channels))
+    within = spectra[int(core[0] * duration / 1.15) : int(core[1] * duration * 1.15) + 1]
+    leading = _leading(within, max(len(channels) // SAMPLES_PER_COMPONENT, 1))
+    components = _whitened((channels @ leading.astype(channels.dtype)).astype(float))
+    return Band(reach, first / duration, duration / (2 * width), channels, components)
 
 
-def _components(channels: np.ndarray) -> np.ndarray:
-    scaled = channels.astype(float)
-    sizes = np.sqrt(np.einsum("tc,tc->c", scaled, scaled) / len(scaled))
-    scaled /= np.where(sizes > 0, sizes, 1)
-    power, directions = np.linalg.eigh(scaled.T @ scaled / len(scaled))
-    count = int(np.clip(len(scaled) // SAMPLES_PER_COMPONENT, 1, MOST_COMPONENTS))
-    kept = np.flatnonzero(power > 1e-8 * power[-1])[-count:]
-    return scaled @ (directions[:, kept] / np.sqrt(power[kept]))
+def _leading(spectra: np.ndarray, most: int) -> np.ndarray:
+    """The mixes of channels that move most in these lines: more of them where many stand above the noise."""
+    parts = np.concatenate([spectra.real, spectra.imag], dtype=float)
+    covariance = parts.T @ parts
+    sizes = np.sqrt(covariance.diagonal())
+    sizes = np.where(sizes > 0, sizes, 1)
+    power, directions = np.linalg.eigh(covariance / np.outer(sizes, sizes))
+    count = min(most, int(np.clip(np.sum(power > 10 * np.quantile(power, 0.25)), *COMPONENTS)))
+    return directions[:, -count:] / sizes[:, None]
+
+
+def _whitened(signals: np.ndarray) -> np.ndarray:
+    power, directions = np.linalg.eigh(signals.T @ signals / len(signals))
+    kept = power > 1e-8 * power[-1]
+    return signals @ (directions[:, kept] / np.sqrt(power[kept]))

@@ -14,6 +14,7 @@ from scipy import fft, linalg
 # Samples between past and future. What is smooth in the spectrum is forgotten by then, and biases no pole.
 GAP = 2
 LEAST_LAGS, MOST_LAGS = 5, 24
+MOST_ROWS = 200
 SAMPLES_PER_ROW = 12
 
 
@@ -114,7 +115,7 @@ class Pole:
 def realise(signals: np.ndarray) -> Realisation:
     """`signals` is a (time, component) array of about unit size."""
     width = signals.shape[1]
-    lags = int(np.clip(_worth(signals) / SAMPLES_PER_ROW / width, LEAST_LAGS, MOST_LAGS))
+    lags = int(np.clip(min(_worth(signals) / SAMPLES_PER_ROW, MOST_ROWS) / width, LEAST_LAGS, MOST_LAGS))
     rows = lags * width
     covariance = _window_covariance(signals, 2 * lags + GAP + 1)
     past, future, later = slice(0, rows), slice(-rows - width, -width), slice(-rows, None)
