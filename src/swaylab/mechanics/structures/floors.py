@@ -30,6 +30,9 @@ class Wiring(NamedTuple):
 
 
 class Floors(Structure):
+    # In a hybrid test: the nominal specimen is part of these values, and is subtracted from them.
+    includes_specimen: bool = False
+
     @abstractmethod
     def matrices(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """M, C and K at small amplitude."""
