@@ -1,9 +1,10 @@
-"""A linear structure known only by its modes.
+"""A structure known only by its modes.
 
-    z_r' = lambda_r z_r + omega_r sum_i L_ri u_i        y_o = Re sum_r Phi_ro z_r + sum_j D_oj u_j
+    z_r' = g_r lambda_r z_r + omega_r sum_i L_ri u_i        y_o = Re sum_r Phi_ro z_r + sum_j D_oj u_j
 
 Each mode r has one complex coordinate z, with lambda = omega (-zeta + i sqrt(1 - zeta^2)). An input that
-is a motion acts through its acceleration, whatever quantity its sensor gives.
+is a motion acts through its acceleration, whatever quantity its sensor gives. g is 1 in a linear mode,
+and in one that softens it is 1 - drop |z| / (|z| + knee).
 """
 
 from collections.abc import Sequence
@@ -25,6 +26,8 @@ from swaylab.records.record import Record
 
 MAX_MODES = 30
 LEAST_DAMPING, MOST_DAMPING = 1e-5, 0.9
+# A knee is no larger than its reach, so the drop is at most twice this and g stays positive.
+MOST_SOFTENING = 0.45
 
 Gains = Annotated[Value, Parameter(many=True, hidden=True)]
 
@@ -37,6 +40,8 @@ class ModalSystem(System):
     participation: Complex[Array, "mode input lane"]
     shapes: Complex[Array, "mode output lane"]
     feedthrough: Float[Array, "output column lane"]
+    # The drop and the knee, unless every mode is linear.
+    softening: Float[Array, "2 mode lane"] | None
 
     def start(self, inputs: Inputs, t: Lanes) -> Array:
         return self.z0
@@ -45,7 +50,12 @@ class ModalSystem(System):
         def forcing(fraction: float) -> Array:
             return (self.participation * during(fraction)[: self.participation.shape[1]]).sum(axis=1)
 
-        half = jnp.exp(self.poles * h / 2)
+        poles = self.poles
+        if self.softening is not None:
+            drop, knee = self.softening
+            midway = jnp.abs(state * (1 + h / 2 * poles.real) + h / 2 * forcing(0))
+            poles = poles * (1 - drop * midway / (midway + knee))
+        half = jnp.exp(poles * h / 2)
         return half * (half * (state + h / 6 * forcing(0)) + 2 * h / 3 * forcing(0.5)) + h / 6 * forcing(1)
 
     def observe(self, state: Array, inputs: Inputs) -> Float[Array, "output lane"]:
@@ -59,6 +69,7 @@ class FittedMode(Part):
     """`participation` has a real and an imaginary part for each input, and `shape` for each output.
 
     A `residual` term corrects the response but is no resonance, and is not listed among the modes.
+    `softening` is the share of its frequency that the mode has lost when |z| is `reach`.
     """
 
     residual: bool = False
@@ -66,6 +77,18 @@ class FittedMode(Part):
     damping_ratio: Annotated[Value, Parameter(low=LEAST_DAMPING, high=MOST_DAMPING, hidden=True)] = UNKNOWN
     participation: Gains = ()
     shape: Gains = ()
+    softening: Annotated[Value, Parameter(low=0, high=MOST_SOFTENING)] = None
+    reach: Annotated[Value, Parameter(positive=True, hidden=True)] = None
+    knee: Annotated[Value, Parameter(positive=True, hidden=True)] = None
+
+    def drop_and_knee(self) -> tuple[Value, Value]:
+        if self.softening is None:
+            return 0.0, 1.0
+        return self.softening * (1 + self.knee / self.reach), self.knee
+
+    def model_post_init(self, context: object) -> None:
+        if len({self.softening is None, self.reach is None, self.knee is None}) > 1:
+            raise ValueError("softening, reach and knee go together")
 
 
 class ModalStart(Initial):
@@ -76,11 +99,12 @@ class ModalStart(Initial):
 
 
 class Modal(Structure):
-    """A study gives `modes`, or nothing. A fit fills in `mode` and `feedthrough`."""
+    """A study may give `modes`, and `linear` to forbid softening. A fit fills in `mode` and `feedthrough`."""
 
     kind = "modal"
 
     modes: int | None = Field(None, ge=1, le=MAX_MODES, strict=True)
+    linear: bool = False
     mode: tuple[FittedMode, ...] = ()
     # One gain for each pair that `direct_paths` allows.
     feedthrough: Gains = ()
@@ -136,6 +160,8 @@ class Modal(Structure):
             shapes,
             feedthrough,
         ]
+        softening = np.stack([by_lane(mode.drop_and_knee(), lanes) for mode in self.mode], axis=1)
+        arrays.append(None if all(mode.softening is None for mode in self.mode) else softening)
         return ModalSystem(*arrays)
 
     def natural_modes(self, channels: Channels) -> Modes:

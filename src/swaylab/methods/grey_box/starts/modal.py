@@ -15,7 +15,8 @@ from swaylab.mechanics.parameters import UNKNOWN
 from swaylab.mechanics.structures.modal import MAX_MODES, FittedMode, Modal, direct_paths
 from swaylab.methods.grey_box.search import Start
 from swaylab.methods.grey_box.starts.modal_events import Events, Poles
-from swaylab.methods.grey_box.starts.modal_search import RESIDUAL_DAMPING, search
+from swaylab.methods.grey_box.starts.modal_search import no_resonance, search
+from swaylab.methods.grey_box.starts.modal_softening import with_softening
 from swaylab.model.base import Problem
 from swaylab.records.channels import Interpolation, inputs
 
@@ -43,8 +44,7 @@ def start(error: SimulationError, problem: Problem, random: np.random.Generator)
     scales = Scales(_typical(samples), _typical([target.measured for target in targets]))
 
     def events(interpolation: Interpolation) -> Events:
-        pairs = zip(samples, targets, strict=True)
-        drives = [Drive.of(u / scales.columns, target.record.dt, interpolation) for u, target in pairs]
+        drives = [_drive(target, interpolation, scales.columns) for target in targets]
         measured = [target.measured / scales.outputs for target in targets]
         return Events(drives, measured, count, paths, free_start, [target.skip for target in targets])
 
@@ -52,9 +52,12 @@ def start(error: SimulationError, problem: Problem, random: np.random.Generator)
     choices = {kind: events(kind) for kind in ([stated] if stated else get_args(Interpolation))}
     with progress.task("Finding modes", given.modes or MAX_MODES) as advance:
         chosen, poles = search(list(choices.values()), given.modes, advance)
+    interpolation = next(kind for kind, reading in choices.items() if reading is chosen)
 
-    residual = (poles.ratio >= RESIDUAL_DAMPING) & (given.modes is None)
-    structure, values, sizes = _structure(chosen, poles, scales, residual & ~residual.all(), targets)
+    residual = no_resonance(chosen, poles) & (given.modes is None)
+    order = np.lexsort((poles.omega, residual))
+    poles = Poles(*(values[order] for values in poles))
+    structure, values, sizes = _structure(chosen, poles, scales, residual[order], targets)
     unknown = [name for name in values if name in sizes]
     if error.size * len(unknown) > LARGEST_JACOBIAN:
         unknown = [name for name in unknown if name.endswith(("frequency", "damping_ratio"))]
@@ -62,7 +65,18 @@ def start(error: SimulationError, problem: Problem, random: np.random.Generator)
     structure = structure.with_free_start() if free_start else structure
     # An offset would also reach a support's integrated motion, which the drive holds fixed.
     offsets = error.offsets if paths.shape[1] == count else ()
-    return Start(replace(error.with_structure(structure, sizes), offsets=offsets), [values])
+    searched = [replace(t, drive=_drive(t, interpolation).of_full_degree()) for t in error.targets]
+    error = replace(error.with_structure(structure, sizes), offsets=offsets, targets=searched)
+    if given.linear:
+        return Start(error, [values])
+    motions = [
+        np.concatenate(chosen.motions(w, zeta, mix[:, None])) for w, zeta, mix in zip(*poles, strict=True)
+    ]
+    return with_softening(error, values, [float(np.abs(z).max()) for z in motions])
+
+
+def _drive(target: Target, interpolation: Interpolation, scales: np.ndarray | float = 1.0) -> Drive:
+    return Drive.of(target.drive.terms[:, 0, :, 0] / scales, target.record.dt, interpolation)
 
 
 def _searched(targets: Sequence[Target], free_start: bool) -> list[Target]:

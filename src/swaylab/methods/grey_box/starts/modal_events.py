@@ -87,7 +87,10 @@ class Events:
         return np.concatenate([w * (b - b.mean(axis=0)) for w, b in zip(self.weights, blocks, strict=True)])
 
     def coordinates(self, omega: float, ratio: float, mix: np.ndarray) -> Complex[np.ndarray, "row mix"]:
-        """A mode's z, for each column of participations in `mix`. The recursion is exact."""
+        return self.compared(self.motions(omega, ratio, mix))
+
+    def motions(self, omega: float, ratio: float, mix: np.ndarray) -> list[Complex[np.ndarray, "time mix"]]:
+        """A mode's z in each record, for each column of participations in `mix`. The recursion is exact."""
         rate, signals = pole(np.array(omega), np.array(ratio)), []
         for number, drive in enumerate(self.drives):
             dt, s = drive.dt[0], (_NODES + 1) / 2
@@ -101,7 +104,7 @@ class Events:
             if self.free_start:
                 kicks[0] = mix[self.inputs + number]
             signals.append(lfilter([1], [1, -np.exp(rate * dt)], kicks, axis=0))
-        return self.compared(signals)
+        return signals
 
     def basis(self, poles: Poles) -> np.ndarray:
         """The real and the imaginary part of each z, then the columns of the drive."""

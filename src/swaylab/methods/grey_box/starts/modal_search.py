@@ -14,6 +14,8 @@ LEAST_GAIN, LEAST_SHARE = 0.02, 1e-6
 PATIENCE = 2
 # A term with this much damping has no peak to speak of. Polishing never sharpens it again.
 RESIDUAL_DAMPING = 0.5
+# An undamped term with so few cycles in a record follows the slow drift of integrated signals.
+DRIFT_DAMPING, DRIFT_CYCLES = 1e-3, 10
 STEP = 1e-6
 
 
@@ -37,6 +39,13 @@ def search(
             chosen, to_beat = poles, (1 - LEAST_GAIN) * events.gains(poles).errors.sum() - LEAST_SHARE
         advance(1)
     return events, polish(events, chosen if modes else without_false_peaks(events, chosen), tolerance=1e-6)
+
+
+def no_resonance(events: Events, poles: Poles) -> np.ndarray:
+    """Which terms only correct the response. If that would be all of them, they are modes after all."""
+    drifting = (poles.ratio < DRIFT_DAMPING) & (poles.omega < DRIFT_CYCLES * events.band[0])
+    residual = drifting | (poles.ratio >= RESIDUAL_DAMPING)
+    return residual & ~residual.all()
 
 
 def without_false_peaks(events: Events, poles: Poles) -> Poles:
