@@ -12,6 +12,8 @@ METHODS = {
 # The kinds of model that a saved file may hold.
 MODELS = {
     "structure": "swaylab.methods.structural:StructuralModel",
+    "pinn": "swaylab.methods.pinn:PinnModel",
+    "plain-network": "swaylab.methods.pinn:PlainNetworkModel",
     "sequence": "swaylab.methods.sequence:SequenceModel",
     "hybrid-surrogate": "swaylab.methods.surrogates:HybridSurrogateModel",
     "deep-lstm": "swaylab.methods.surrogates:DeepLstmModel",

@@ -99,6 +99,10 @@ class Structure(Part, ABC):
         """Whether it carries a load of its own, which no channel measures."""
         return False
 
+    def totals(self) -> dict[str, list[str]]:
+        """Sums of parameters that are reported beside them, such as a truck's whole mass."""
+        return {}
+
     def with_free_start(self) -> Self:
         """A copy whose initial state is unknown, where it is not given."""
         given, free = self.initial or Initial(), (UNKNOWN,) * self.dofs

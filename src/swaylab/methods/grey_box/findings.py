@@ -8,6 +8,7 @@ from swaylab.errors import Notice, RunError
 from swaylab.fitting import intervals
 from swaylab.fitting.covariance import Covariance, covariance
 from swaylab.fitting.mass_scale import no_mass_notice
+from swaylab.fitting.totals import with_totals
 from swaylab.fitting.unknowns import for_record
 from swaylab.mechanics.response import as_signals
 from swaylab.methods.grey_box.polish import Polished
@@ -42,6 +43,7 @@ def findings(polished: Polished, problem: Problem, lowest_mass: str | None = Non
     found = intervals.estimates(unknowns, point, spread.matrix, doubted, problem.relative)
     warnings = [Notice("not-identifiable", message) for message in doubts]
     warnings += intervals.unfixed_notice(found, doubted)
+    found = with_totals(found, error.structure, len(problem.train))
     if problem.relative:
         warnings.insert(0, no_mass_notice(lowest_mass))
     if lowest_mass:

@@ -1,0 +1,71 @@
+"""A record seen as a sum of modes, and the guesses that are read from it."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from jaxtyping import Bool, Float
+
+from swaylab.fitting.simulation_error import Target
+from swaylab.mechanics.parameters import Unknown, Value
+
+TYPICAL_DAMPING = 0.02
+
+
+class Guesses(NamedTuple):
+    """`candidates`, best first, may name known parameters. `omega` is each mode's own frequency."""
+
+    candidates: list[dict[str, float]]
+    sizes: dict[str, float]
+    omega: np.ndarray
+
+
+class View(NamedTuple):
+    """Weighted readings; the `taps` that give them from each mode's q, q' and q''; and each w_j / w_1."""
+
+    time: Float[np.ndarray, " time"]
+    signal: Float[np.ndarray, "time output"]
+    centred: Bool[np.ndarray, " output"]
+    taps: Float[np.ndarray, "output derivative mode"]
+    ratios: Float[np.ndarray, " mode"]
+
+    @classmethod
+    def of(cls, target: Target, taps: np.ndarray, ratios: np.ndarray) -> Self:
+        signal = (target.measured - target.measured.mean(axis=0) * target.centred) * target.weights
+        return cls(target.record.time, signal, target.centred, taps * target.weights[:, None, None], ratios)
+
+    @property
+    def dt(self) -> float:
+        return float(self.time[1] - self.time[0])
+
+    @property
+    def duration(self) -> float:
+        return len(self.time) * self.dt
+
+    def pattern(self, mode: int, omega: float) -> np.ndarray:
+        """The complex readings of q = exp(i omega t) in one mode."""
+        return self.taps[:, :, mode] @ (1j * omega) ** np.arange(3)
+
+    def reach(self, mode: int, omega: float) -> float:
+        """The amplitude of q at which this mode alone would be as large as the readings."""
+        sizes = np.abs(self.taps).max(axis=2) @ omega ** np.arange(3)
+        return 1 / max(float(np.linalg.norm(self.pattern(mode, omega))), 0.1 * float(sizes.max()), 1e-100)
+
+    def coarser(self, stride: int, modes: int) -> Self:
+        return self._replace(
+            time=self.time[::stride],
+            signal=self.signal[::stride],
+            taps=self.taps[..., :modes],
+            ratios=self.ratios[:modes],
+        )
+
+
+def stated(value: Value) -> float | None:
+    """A known value, or an unknown's start."""
+    return value.start if isinstance(value, Unknown) else value
+
+
+def search_span(value: float | None, known: bool) -> tuple[float, float]:
+    """Where to look for a value that is known, has a start, or has neither."""
+    if value is None:
+        return 0.0, np.inf
+    return (value, value) if known else (value / 1.5, value * 1.5)

@@ -1,0 +1,180 @@
+"""A simply supported beam, as a sum of modes, with axles crossing it. Up is positive."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from jaxtyping import Float
+from pydantic import Field
+
+from swaylab.errors import InputError
+from swaylab.mechanics.parameters import UNKNOWN, Parameter, Part, Value
+from swaylab.mechanics.structures.base import Modes, Structure, by_lane
+from swaylab.mechanics.structures.beam_system import BeamSystem, Crossing
+from swaylab.records.channels import MOTIONS, Channel, Channels, inputs, outputs
+from swaylab.records.record import Record
+from swaylab.records.settings import Measured
+from swaylab.records.units import GRAVITY
+
+MAX_MODES = 30
+MAX_AXLES = 100
+# A sensor where a mode's shape is below this share of its peak stands at a node.
+NODE = 0.02
+
+
+class Axle(Part):
+    """A constant downward force, the weight of `mass`, that enters `offset` behind the load's front."""
+
+    offset: Annotated[Value, Parameter("m", low=0, per_record=True)] = UNKNOWN
+    mass: Annotated[Value, Parameter("kg", positive=True, per_record=True)] = UNKNOWN
+
+
+class Load(Part):
+    """Axles at one speed, from x = 0 towards x = length. The front is at x = 0 at `entry_time`."""
+
+    speed: Annotated[Value, Parameter("m/s", positive=True, per_record=True)] = UNKNOWN
+    entry_time: Annotated[Value, Parameter("s", per_record=True)] = UNKNOWN
+    axle: tuple[Axle, ...] = Field(min_length=1, max_length=MAX_AXLES)
+
+    @classmethod
+    def expand(cls, table: dict[str, Any]) -> dict[str, Any]:
+        axles = table.get("axle", [{}])
+        axles = list(axles) if isinstance(axles, list | tuple) else [axles]
+        # The first axle is the front, unless it says otherwise.
+        if axles and isinstance(axles[0], dict):
+            axles[0] = {"offset": 0, **axles[0]}
+        elif axles and isinstance(axles[0], Axle) and "offset" not in axles[0].model_fields_set:
+            axles[0] = axles[0].model_copy(update={"offset": 0.0})
+        return {**table, "axle": axles}
+
+
+class Beam(Structure):
+    """u(x, t) = sum_j sin(j pi x / L) q_j(t). Its `initial` state is that of the q_j.
+
+    `gauge_depth` is how far the strain gauges are below the neutral axis. `frequency_factors`
+    multiply each mode's frequency, for a span whose frequencies do not rise as j^2.
+    """
+
+    kind = "beam"
+
+    length: Annotated[float, Measured("m"), Field(gt=0)]
+    mass_per_length: Annotated[Value, Parameter("kg/m", positive=True)] = UNKNOWN
+    bending_stiffness: Annotated[Value, Parameter("N m^2", positive=True)] = UNKNOWN
+    damping_ratio: Annotated[Value, Parameter(low=0, high=1)] = UNKNOWN
+    modes: int = Field(3, ge=1, le=MAX_MODES, strict=True)
+    frequency_factors: Annotated[Value, Parameter(positive=True, many=True, hidden=True)] = None
+    gauge_depth: Annotated[float, Measured("m")] | None = None
+    load: Load | None = None
+
+    def model_post_init(self, context: object) -> None:
+        super().model_post_init(context)
+        if self.frequency_factors is not None and len(self.frequency_factors) != self.modes:
+            raise ValueError(f"frequency_factors needs {self.modes} values, one for each mode")
+
+    @property
+    def dofs(self) -> int:
+        return self.modes
+
+    @property
+    def loaded(self) -> bool:
+        return self.load is not None
+
+    def check(self, channels: Channels) -> None:
+        for name in [*inputs(channels), *outputs(channels)]:
+            if problem := self._misplaced(channels[name]):
+                raise InputError(f"channels.{name}: {problem}")
+        masses = [slot for slot in self.parameters().values() if slot.carries_mass]
+        if self.load and not inputs(channels) and all(slot.unknown for slot in masses):
+            raise InputError(
+                "structure: weighing a load needs the beam's scale; give mass_per_length or bending_stiffness"
+            )
+
+    def _misplaced(self, channel: Channel) -> str | None:
+        place = f'a position from "0 m" to "{self.length:g} m"'
+        if channel.at is None or isinstance(channel.at, str):
+            return f"on a beam, at must be {place}"
+        if isinstance(channel.at, int) and channel.at != 0:
+            return f'at = {channel.at} needs its unit, as in "{channel.at} m"'
+        if not 0 <= channel.at <= self.length * (1 + 1e-9):
+            return f"{channel.at:g} m is off the beam; at must be {place}"
+        if (channel.role == "input") != (channel.measures == "force"):
+            return "a beam's inputs are forces, and its outputs are motions or strains"
+        if channel.measures == "strain" and not self.gauge_depth:
+            return "strain needs structure.gauge_depth, the gauge's distance below the neutral axis"
+        return None
+
+    def wavenumbers(self) -> Float[np.ndarray, " mode"]:
+        return np.arange(1, self.modes + 1) * np.pi / self.length
+
+    def shapes(self, positions: Any) -> Float[np.ndarray, "place mode"]:
+        return np.sin(np.outer(np.asarray(positions, float), self.wavenumbers()))
+
+    def omega(self, lanes: int = 1) -> Float[np.ndarray, "mode lane"]:
+        stiffness, mass = by_lane([self.bending_stiffness, self.mass_per_length], lanes)
+        factors = by_lane(self.frequency_factors or (1.0,) * self.modes, lanes)
+        return factors * self.wavenumbers()[:, None] ** 2 * np.sqrt(stiffness / mass)
+
+    def modal_mass(self, lanes: int = 1) -> Float[np.ndarray, " lane"]:
+        return by_lane([self.mass_per_length], lanes)[0] * self.length / 2
+
+    def crossing(self, lanes: int = 1) -> Crossing | None:
+        if self.load is None:
+            return None
+        speed, entry_time = by_lane([self.load.speed, self.load.entry_time], lanes)
+        weight = GRAVITY * by_lane([axle.mass for axle in self.load.axle], lanes)
+        offset = by_lane([axle.offset for axle in self.load.axle], lanes)
+        return Crossing(weight / self.modal_mass(lanes), entry_time + offset / speed, self.length / speed)
+
+    def force_gains(self, channels: Channels, lanes: int = 1) -> Float[np.ndarray, "mode input lane"]:
+        shapes = self.shapes([channels[name].at for name in inputs(channels)] or [0.0])
+        return shapes.T[:, :, None] / self.modal_mass(lanes)
+
+    def taps(self, channels: Channels, lanes: int = 1) -> Float[np.ndarray, "output derivative mode lane"]:
+        """Each output as a sum over q, q' and q''. Strain is depth times curvature, positive in tension."""
+        taps = np.zeros((len(outputs(channels)), 3, self.modes, lanes))
+        for tap, name in zip(taps, outputs(channels), strict=True):
+            shape, quantity = self.shapes([channels[name].at]).T, str(channels[name].measures)
+            if quantity == "strain":
+                tap[0] = -(self.wavenumbers()[:, None] ** 2) * shape * self.gauge_depth
+            else:
+                tap[MOTIONS.index(quantity)] = shape
+        return taps
+
+    def unseen_modes(self, channels: Channels) -> list[int]:
+        """The modes, counted from 0, that have a node at every sensor."""
+        shapes = self.shapes([channels[name].at for name in outputs(channels)])
+        return np.flatnonzero((np.abs(shapes) < NODE).all(axis=0)).tolist()
+
+    def excitation(self, record: Record, channels: Channels) -> np.ndarray:
+        return record.stack(inputs(channels)) if inputs(channels) else np.zeros((record.samples, 1))
+
+    def system(self, channels: Channels, lanes: int) -> BeamSystem:
+        arrays: list[Any] = [
+            *self.initial_state(lanes),
+            self.omega(lanes),
+            by_lane([self.damping_ratio], lanes)[0],
+            self.crossing(lanes),
+            self.force_gains(channels, lanes),
+            self.taps(channels, lanes),
+        ]
+        return BeamSystem(*arrays)
+
+    def natural_modes(self, channels: Channels) -> Modes:
+        positions = np.linspace(0, self.length, 4 * max(self.modes, 3) + 1)
+        ratio = np.full(self.modes, float(self.damping_ratio))
+        return Modes(self.omega()[:, 0], ratio, self.shapes(positions).T, [f"{x:.4g} m" for x in positions])
+
+    def rates(self, channels: Channels) -> tuple[float, float]:
+        slowest, fastest = super().rates(channels)
+        crossing = self.crossing()
+        passage = 0.0 if crossing is None else np.pi / crossing.duration[0]
+        return max(slowest, passage), max(fastest, self.modes * passage)
+
+    def totals(self) -> dict[str, list[str]]:
+        axles = [f"load.axle.{n}.mass" for n, _ in enumerate(self.load.axle if self.load else (), 1)]
+        return {"load.total_mass": axles} if axles else {}
+
+    def default_outputs(self) -> dict[str, Channel]:
+        return {
+            f"midspan.{quantity}": Channel(quantity=quantity, at=self.length / 2, role="output")
+            for quantity in ("displacement", "acceleration")
+        }

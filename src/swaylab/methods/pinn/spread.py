@@ -1,0 +1,49 @@
+"""The covariance of the physical unknowns, and the modes that the records do not show."""
+
+import numpy as np
+
+from swaylab.fitting.covariance import PRIOR_WIDTH, Linearised, covariance
+from swaylab.methods.pinn.stage import Stage, State
+from swaylab.methods.pinn.training import Groups, columns_of, noise
+
+# The chi-squared that a mode must explain. The best of a thousand frequencies explains about 16 of noise.
+FAINT = 40.0
+
+
+def spread(state: State, groups: Groups) -> np.ndarray:
+    """Each stage zeroes the gradient Z'r for its own unknowns, so the covariance is A^-1 cov(Z'r) A^-T.
+
+    A = Z'J, where J is the whole residual's Jacobian. Only the data's rows of r are noisy.
+    """
+    count, sigma = len(state.point), noise(state)
+    if not count:
+        return np.zeros((0, 0))
+    pinned = state.with_goals(held=np.ones_like(state.goals[0].held))
+    stages = [Stage(pinned, modes, range(count)) for modes in groups]
+    masks = [np.isin(range(count), columns) for columns in columns_of(state.unknowns, groups)]
+    records, response, information = [], *np.array([np.eye(count) / PRIOR_WIDTH**2] * 2)
+    for record in range(len(state.goals)):
+        misfit, columns = state.misfit(record) / sigma, state.unknowns.acting_on(record)
+        block = np.ix_(columns, columns)
+        own, whole = np.zeros((2, misfit.size, len(columns)))
+        for stage, mask in zip(stages, masks, strict=True):
+            jacobian = stage.linearised(np.zeros(count), record)[1] / sigma
+            data, physics = jacobian[: misfit.size], jacobian[misfit.size :]
+            own += data * mask[columns]
+            whole += data
+            response[block] += (physics * mask[columns]).T @ physics
+        response[block] += own.T @ whole
+        information[block] += own.T @ own
+        records.append(Linearised(misfit, own.reshape(*misfit.shape, -1), columns))
+    # `covariance` gives H^-1 cov(Z'r) H^-1, with H = Z'Z.
+    carry = np.linalg.solve(response, information)
+    return carry @ covariance(lambda: records, count).matrix @ carry.T
+
+
+def faint_modes(state: State) -> list[int]:
+    """Those whose share of the readings noise could explain."""
+    explained = sum(
+        np.array([np.sum(goal.target.weigh(strand.readings[..., None]) ** 2) for strand in strands])
+        for goal, strands in zip(state.goals, state.strands, strict=True)
+    )
+    return np.flatnonzero(explained < FAINT * noise(state) ** 2).tolist()

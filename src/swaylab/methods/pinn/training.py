@@ -1,0 +1,150 @@
+"""The order of the stages, in the parallel and the sequential layout."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import get_args
+
+import numpy as np
+
+from swaylab import progress
+from swaylab.fitting.unknowns import Unknowns
+from swaylab.mechanics.drive import Drive
+from swaylab.methods.pinn.design import Design
+from swaylab.methods.pinn.stage import Stage, State
+from swaylab.records.channels import Interpolation, inputs
+
+# Shares of the physics weight. While it is small the networks follow the data, whatever the start.
+RAMP = (1e-3, 3e-2, 1.0)
+MOST_SWEEPS = 6
+# No channel is trusted beyond this share of its own size, nor this many times more than the median one.
+NOISE_FLOOR = 3e-4
+MOST_TRUSTED = 3.0
+
+# The modes that each stage trains: all at once, or one by one.
+Groups = Sequence[Sequence[int]]
+
+
+def train(
+    state: State, design: Design, groups: Groups, interpolation: Interpolation | None
+) -> tuple[State, Interpolation]:
+    weight, shares = state.goals[0].physics_weight, columns_of(state.unknowns, groups)
+    turns = [
+        (modes, [c for c in columns if not is_initial(state.unknowns, c)])
+        for modes, columns in zip(groups, shares, strict=True)
+    ]
+    with progress.task("Training", len(groups) * len(RAMP) + 1) as advance:
+        for modes, columns in turns:
+            for share in RAMP:
+                state = design.fitted_to(state.with_goals(physics_weight=share * weight))
+                state = Stage(state, modes, columns).train(15, 1e-3)
+                advance(1)
+        state = _weighted_by_noise(state)
+        if interpolation is None and inputs(state.channels):
+            trials = {
+                kind: Stage(_interpolated(state, kind), *turns[0]).train(5, 1e-3)
+                for kind in get_args(Interpolation)
+            }
+            interpolation, state = min(trials.items(), key=lambda trial: trial[1].cost)
+        state = _extended(state)
+        for modes, columns in turns:
+            state = Stage(state, modes, columns, deep=True).train(25, 1e-4)
+        state = _swept(state, turns)
+        advance(1)
+    return _with_initial_state(state), interpolation or "linear"
+
+
+def train_plain(state: State, design: Design, groups: Groups) -> State:
+    """With no physics. The noise sets the weight decay, which keeps the motion bounded past the data."""
+    state = design.fitted_to(state.with_goals(physics_weight=0.0, decay=1e-6))
+    state = Stage(state, range(len(state.strands[0])), []).train(0, 0)
+    units = sum(len(strand.coordinate.readout) for strand in state.strands[0])
+    state = state.with_goals(decay=noise(state) ** 2 * units / state.misfit(0).size)
+    state = replace(
+        state, strands=[[replace(s, readings=0 * s.readings) for s in own] for own in state.strands]
+    )
+    for modes in groups:
+        state = Stage(state, modes, [], deep=True).train(25, 1e-4)
+    return state
+
+
+def columns_of(unknowns: Unknowns, groups: Groups) -> list[list[int]]:
+    """The unknowns of each stage. A mode's own belong to its stage, and all others to the first."""
+    columns: list[list[int]] = [[] for _ in groups]
+    for index, coordinate in enumerate(unknowns):
+        own = re.fullmatch(r"(?:frequency_factors|initial\.\w+)\.(\d+)", coordinate.names[0])
+        columns[next((n for n, modes in enumerate(groups) if own and int(own[1]) - 1 in modes), 0)].append(
+            index
+        )
+    return columns
+
+
+def is_initial(unknowns: Unknowns, index: int) -> bool:
+    return unknowns[index].names[0].startswith("initial.")
+
+
+def initial_names(modes: int) -> list[list[str]]:
+    """For each mode, the names of its initial q and q'."""
+    numbers = [f".{mode + 1}" * (modes > 1) for mode in range(modes)]
+    return [[f"initial.displacement{number}", f"initial.velocity{number}"] for number in numbers]
+
+
+def noise(state: State) -> float:
+    """The root mean square of the weighted misfit."""
+    misfits = [state.misfit(n)[:, goal.target.weights > 0].ravel() for n, goal in enumerate(state.goals)]
+    return max(float(np.sqrt(np.mean(np.concatenate(misfits) ** 2))), NOISE_FLOOR)
+
+
+def _swept(state: State, turns: Sequence[tuple[Sequence[int], Sequence[int]]]) -> State:
+    """The last stages. Sequential ones are repeated, since the first saw the later modes as noise."""
+    for _ in range(MOST_SWEEPS):
+        before, converged = noise(state), True
+        for modes, columns in turns:
+            state = Stage(state, modes, columns).train(40, 1e-7)
+            converged &= state.converged
+        if len(turns) == 1 or abs(noise(state) / before - 1) < 1e-4:
+            return replace(state, converged=converged)
+    return replace(state, converged=False)
+
+
+def _weighted_by_noise(state: State) -> State:
+    misfits = np.array([np.sqrt(np.mean(state.misfit(n) ** 2, axis=0)) for n in range(len(state.goals))])
+    typical = max(float(np.median(misfits[misfits > 0])), NOISE_FLOOR)
+    shares = np.maximum(misfits, max(NOISE_FLOOR, typical / MOST_TRUSTED)) / typical
+    goals = [
+        replace(goal, target=replace(goal.target, weights=goal.target.weights / share))
+        for goal, share in zip(state.goals, shares, strict=True)
+    ]
+    return replace(state, goals=goals)
+
+
+def _interpolated(state: State, interpolation: Interpolation) -> State:
+    goals = []
+    for goal in state.goals:
+        drive = Drive.of(goal.target.drive.terms[:, 0, :, 0], goal.target.record.dt, interpolation)
+        goals.append(replace(goal, target=replace(goal.target, drive=drive)))
+    return replace(state, goals=goals)
+
+
+def _extended(state: State) -> State:
+    """Enforce a cubic equation over the forecast, a cycle at a time: Newton's method needs a near start."""
+    while any(len(own[0].q) < len(own[0].points) for own in state.strands):
+        strands = []
+        for (strand,) in state.strands:
+            cycle = min(
+                round(2 * np.pi / strand.omega / (strand.points[1] - strand.points[0])), len(strand.q)
+            )
+            strands.append([replace(strand, q=np.r_[strand.q, strand.q[-cycle:]][: len(strand.points)])])
+        state = Stage(replace(state, strands=strands), [0], []).train(0, 0)
+    return state
+
+
+def _with_initial_state(state: State) -> State:
+    """An initial state that is not given is free in training, and is then read from the networks."""
+    point, names = state.point.copy(), initial_names(len(state.strands[0]))
+    for index, unknown in enumerate(state.unknowns):
+        if is_initial(state.unknowns, index) and unknown.record is not None:
+            mode, derivative = np.argwhere(np.array(names) == unknown.names[0])[0]
+            coordinate = state.strands[unknown.record][mode].coordinate
+            point[index] = unknown.scaled(coordinate(np.array([coordinate.start]))[derivative, 0])
+    return replace(state, point=point)
