@@ -8,6 +8,7 @@ import typer
 
 from swaylab import progress
 from swaylab.cli import commands
+from swaylab.cli.compile_cache import keep_compiled_programs
 from swaylab.cli.printing import progress_bar
 from swaylab.errors import InputError, RunError
 
@@ -15,8 +16,9 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 
 @app.callback()
-def _describe() -> None:
+def _start() -> None:
     """Identify a structure from its vibration records, and predict its response to other shaking."""
+    keep_compiled_programs()
 
 
 for _module in pkgutil.iter_modules(commands.__path__):

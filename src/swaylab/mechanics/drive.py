@@ -61,6 +61,24 @@ class Drive:
     def first(self, samples: int) -> "Drive":
         return replace(self, terms=self.terms[:samples])
 
+    def sampled(self, substeps: int, first: int, count: int) -> Float[np.ndarray, "step input"]:
+        """A single lane's inputs at `count` steps from the `first`, or as many as there are."""
+        sample, skipped = divmod(first, substeps)
+        terms = self.terms[sample : (first + count - 1) // substeps + 1, ..., 0]
+        if substeps == 1:
+            return terms[:, 0]
+        powers = np.vander(np.arange(substeps) / substeps, terms.shape[1], increasing=True)
+        values = np.tensordot(terms, powers, (1, 1)).swapaxes(1, 2)
+        return values.reshape(-1, terms.shape[2])[skipped : skipped + count]
+
+    def thinned(self, stride: int) -> "Drive":
+        """A single lane at every `stride`-th sample. Triangular weights keep the impulse of those between."""
+        if stride == 1:
+            return self
+        weights = np.bartlett(2 * stride + 1)[1:-1] / stride
+        columns = [np.convolve(column, weights, "same")[::stride] for column in self.terms[:, 0, :, 0].T]
+        return Drive.of(np.stack(columns, axis=1), self.dt[0] * stride, "linear", self.start[0])
+
 
 @functools.cache
 def _sinc_terms() -> Float[np.ndarray, "power neighbour"]:

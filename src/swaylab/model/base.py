@@ -12,6 +12,7 @@ from pydantic import Field
 
 from swaylab.errors import InputError, Notice
 from swaylab.model.display import Section
+from swaylab.model.peaks import PeakFinder
 from swaylab.model.ranges import extrapolation
 from swaylab.model.results import Estimates, Mode, Score
 from swaylab.records.channels import Channels, RecordOptions, inputs
@@ -95,6 +96,10 @@ class Model(ABC):
     def ratios(self, response: Record) -> dict[str, float]:
         """Peaks of a response that are better known as ratios, such as drift over story height."""
         return {}
+
+    def peak_finder(self) -> PeakFinder:
+        """What a suite runs this model with."""
+        return PeakFinder(self)
 
     def explain(self, inputs: Mapping[str, Record]) -> Sequence[Section]:
         """What the model knows beyond its channels (story loops, drifts), for records by their label."""

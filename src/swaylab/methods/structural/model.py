@@ -13,9 +13,11 @@ from swaylab.mechanics.parameters import UNKNOWN
 from swaylab.mechanics.response import as_signals, respond, shifted
 from swaylab.mechanics.structures import structure_from_table
 from swaylab.mechanics.structures.base import Structure
+from swaylab.methods.structural.peaks import peak_finder
 from swaylab.methods.structural.story_figures import story_sections
 from swaylab.model.base import Model, Problem
 from swaylab.model.display import Section
+from swaylab.model.peaks import PeakFinder
 from swaylab.records.channels import Channels, inputs, outputs
 from swaylab.records.record import Record
 
@@ -100,6 +102,9 @@ class StructuralModel(Model):
             for prefix, height in zip(self.structure.springs(), self.structure.heights, strict=True)
             if height and f"{prefix}drift" in response
         }
+
+    def peak_finder(self) -> PeakFinder:
+        return peak_finder(self)
 
     def explain(self, inputs: Mapping[str, Record]) -> Sequence[Section]:
         responses = {label: self.story_response(record) for label, record in inputs.items()}

@@ -1,0 +1,145 @@
+"""Run a model over motions, scales and draws, and write the peaks with their report."""
+
+import json
+import os
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from swaylab import atomic, progress
+from swaylab.errors import InputError, Notice
+from swaylab.mechanics.structures.base import Structure
+from swaylab.model.base import Model
+from swaylab.model.peaks import Draws
+from swaylab.model.ranges import MARGIN
+from swaylab.records.channels import RecordOptions, inputs
+from swaylab.report import render
+from swaylab.report.suite_page import suite_page
+from swaylab.study.loading import known_model, open_model
+from swaylab.suites.batches import batches
+from swaylab.suites.fragility import COLLAPSE, drift_limit, fit_fragility
+from swaylab.suites.motions import Motions, Source
+from swaylab.suites.pieces import Pieces
+from swaylab.suites.result import SuiteResult
+from swaylab.suites.running import gather, spool
+from swaylab.suites.table import Layout
+from swaylab.suites.workers import workers
+
+FILES = ("peaks.csv", "result.json", "report.html")
+MAX_RUNS = 2_000_000
+MAX_DRAWS = 20_000
+# Past this many warnings with one code, the rest are counted.
+MOST_ALIKE = 10
+
+
+def suite(
+    subject: str | os.PathLike[str] | Structure | Model,
+    motions: Source | Sequence[Source],
+    output: str | os.PathLike[str],
+    *,
+    scales: Sequence[float] = (1.0,),
+    draws: int = 0,
+    drift_limits: Sequence[float | str] = (),
+    scheduler: str | None = None,
+) -> SuiteResult:
+    """Run a model, a model or study file, or a known structure under each motion, at each scale.
+
+    With `draws`, each is run for so many sets of parameters from the fit's uncertainty. A drift limit is a
+    ratio (0.02 or "2%") or a length ("40 mm"). `output` gets peaks.csv, result.json and report.html.
+    """
+    folder = Path(output)
+    given = Motions(motions)
+    runs = _count_runs(len(given.sources), scales, draws)
+    paths = [Path(path) for path in (subject, *given.sources.values()) if isinstance(path, str | os.PathLike)]
+    atomic.refuse_overwriting([folder / name for name in FILES], paths)
+    finder = _model(subject).peak_finder()
+    drawn = finder.draws(draws) if draws else Draws({})
+    layout = Layout(finder, list(drawn.values))
+    limits = list(dict.fromkeys(drift_limit(limit, layout.columns) for limit in drift_limits))
+    atomic.make_folder(folder)
+
+    pieces = Pieces(folder, layout)
+    with spool(folder) as table:
+        with workers(scheduler) as pool, progress.task("Running", runs) as advance:
+            cut = batches(given.read(finder), np.array(scales, float), drawn.values, finder.runs_at_once)
+            found = gather(cut, layout, pieces, pool, table, advance)
+        limits += [COLLAPSE] * bool(found.columns["collapsed"].any())
+        left_out = [Notice("unreadable", f"left out: {reason}") for reason in given.unreadable.values()]
+        warnings = _fewer([*given.warnings, *drawn.warnings, *found.warnings])
+        result = SuiteResult(
+            columns=found.columns,
+            intensities=layout.intensities,
+            demands=layout.overall,
+            period=finder.period,
+            draws=draws,
+            limits=limits,
+            fragility=[
+                fit_fragility(limit, x, found.columns) for x in layout.intensities for limit in limits
+            ],
+            unreadable=given.unreadable,
+            resumed=found.resumed,
+            warnings=[*left_out, *warnings, *_doubts(found.columns)],
+        )
+        page = render(suite_page(result))
+        with atomic.staged(folder) as stage, (stage / "peaks.csv").open("wb") as copy:
+            table.seek(0)
+            shutil.copyfileobj(table, copy)
+            (stage / "result.json").write_text(
+                json.dumps(result.to_json(), indent=2, allow_nan=False), "utf-8"
+            )
+            (stage / "report.html").write_text(page, "utf-8")
+    pieces.clear()
+    return result
+
+
+def _model(subject: str | os.PathLike[str] | Structure | Model) -> Model:
+    if isinstance(subject, Structure):
+        subject = known_model(subject, {}, RecordOptions())
+    model = subject if isinstance(subject, Model) else open_model(Path(subject))
+    if not inputs(model.channels):
+        raise InputError("the model has no input for a motion to drive; use simulate with a duration")
+    return model
+
+
+def _count_runs(motions: int, scales: Sequence[float], draws: int) -> int:
+    if not len(scales) or not np.isfinite(scales).all() or not np.all(scales):
+        raise InputError("scales: give one or more finite numbers other than zero, as in 0.5,1,2")
+    scale, times = Counter(scales).most_common(1)[0]
+    if times > 1:
+        raise InputError(f"scales: {scale:g} is given {times} times; give it once, with a point for decimals")
+    if not 0 <= draws <= MAX_DRAWS:
+        raise InputError(f"draws must be from 0 to {MAX_DRAWS:,}, not {draws}")
+    runs = motions * len(scales) * max(draws, 1)
+    if runs > MAX_RUNS:
+        raise InputError(f"the suite has {runs:,} runs, past the limit of {MAX_RUNS:,}; split the motions")
+    return runs
+
+
+def _fewer(warnings: Sequence[Notice]) -> list[Notice]:
+    kept = []
+    for code, count in Counter(warning.code for warning in warnings).items():
+        kept += [warning for warning in warnings if warning.code == code][:MOST_ALIKE]
+        if count > MOST_ALIKE:
+            kept.append(Notice(code, f"and {count - MOST_ALIKE} more of this kind"))
+    return kept
+
+
+def _doubts(columns: dict[str, np.ndarray]) -> list[Notice]:
+    def some(flags: np.ndarray) -> str:
+        return f"{int(flags.sum()):,} of {len(flags):,} runs"
+
+    collapsed, beyond, unsettled = columns["collapsed"], columns["extrapolated"], 1 - columns["converged"]
+    doubts = []
+    if collapsed.any():
+        message = f"the model collapses or runs away in {some(collapsed)}; their peaks are given as inf"
+        doubts.append(Notice("extrapolation", message))
+    if beyond.any():
+        message = f"an input or a response passes {MARGIN:g} times its peak in training in {some(beyond)}"
+        doubts.append(Notice("extrapolation", f"{message}; the column `extrapolated` marks them"))
+    if unsettled.any():
+        message = f"the peaks still change at the finest time step in {some(unsettled)}"
+        doubts.append(Notice("not-converged", f"{message}; the column `converged` marks them"))
+    return doubts

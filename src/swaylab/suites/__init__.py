@@ -1,0 +1,1 @@
+"""One model over many motions, scales and draws, here or on Dask."""
