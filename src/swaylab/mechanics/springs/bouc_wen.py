@@ -19,9 +19,11 @@ def _advance(z: Array, step: Array, alpha: Value, beta: Value, gamma: Value, n: 
     """
     direction = jnp.where(step < 0, -1.0, 1.0)
     y, length = direction * z, jnp.abs(step)
-    weight = jnp.where(y >= 0, gamma + beta, beta - gamma) * power(jnp.abs(y), n - 1)
-    slope = alpha - weight * y
-    decay = 0.5 * n * weight * length
+    size = power(jnp.abs(y), n - 1)
+    slope = alpha - (beta * y + gamma * jnp.abs(y)) * size
+    # The share of the step that lies past z = 0. Without it the result would jump there, and stall a fit.
+    loading = jnp.maximum(y + alpha * length, 0) / (jnp.maximum(y, 0) + alpha * length + 1e-30)
+    decay = 0.5 * n * (beta - gamma + 2 * gamma * loading**2) * size * length
     return z + step * slope * (1 - jnp.minimum(decay, 0)) / (1 + jnp.maximum(decay, 0))
 
 
