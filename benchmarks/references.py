@@ -38,8 +38,8 @@ def linear_building(mass, stiffness, damping, dt, ground=None, roof_force=None):
     return response[:, :n], response[:, n:]
 
 
-def opensees_building(spring, mass, stiffness, yield_force, damping, ground, dt, hardening=0.1, substeps=10):
-    """Story drifts and absolute accelerations by Newmark's method. `damping` is dashpots or a Rayleigh ratio."""
+def opensees_model(spring, mass, stiffness, yield_force, damping, ground, dt, hardening):
+    """OpenSeesPy, holding a shear building under its ground motion. Story i is element i, below node i."""
     import openseespy.opensees as ops
 
     ops.wipe()
@@ -69,6 +69,13 @@ def opensees_building(spring, mass, stiffness, yield_force, damping, ground, dt,
     ops.pattern("UniformExcitation", 1, 1, "-accel", 1)
     ops.constraints("Plain")
     ops.numberer("Plain")
+    return ops
+
+
+def opensees_building(spring, mass, stiffness, yield_force, damping, ground, dt, hardening=0.1, substeps=10):
+    """Story drifts and absolute accelerations by Newmark's method. `damping` is dashpots or a Rayleigh ratio."""
+    ops = opensees_model(spring, mass, stiffness, yield_force, damping, ground, dt, hardening)
+    floors = range(1, len(mass) + 1)
     ops.system("BandGeneral")
     ops.test("NormDispIncr", 1e-11, 50)
     ops.algorithm("Newton")
