@@ -19,6 +19,7 @@ _HOMES = {
     "jobs.inspect": ["inspect"],
     "jobs.fit": ["fit"],
     "jobs.simulate": ["simulate"],
+    "jobs.suite": ["suite"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 
