@@ -33,11 +33,18 @@ def refitted(table: dict[str, Any], folder: Path) -> tuple[Structure, Path]:
         raise InputError(f"structure.kind: {path} holds a {model.structure.kind}; remove kind")
 
     slots = {name: slot for name, slot in model.structure.parameters().items() if not slot.kind.hidden}
+    if settings.refit and not slots:
+        raise InputError(f"structure.refit: a {model.structure.kind} model has no keys to free; fit it anew")
     freed = {name: Unknown() for event in model.events.values() for name in event}
     for key in settings.refit:
-        names = [name for name in slots if name == key or name.endswith(f".{key}")]
+        names = [name for name in slots if _names(key, name)]
         if not names:
             keys = dict.fromkeys(name.rpartition(".")[2] for name in slots)
             raise InputError(f"structure.refit: the model has no {key!r}; {suggestion(key, keys)}")
         freed |= {name: Unknown(start=slots[name].value) for name in names}
     return model.structure.with_values(freed), path
+
+
+def _names(key: str, name: str) -> bool:
+    # `damping` frees the ratio of a damping model, as it does the dashpots that the model replaces.
+    return f".{name}".endswith(f".{key}") or (key, name) == ("damping", "damping_model.ratio")

@@ -1,0 +1,120 @@
+"""What changed between two fits of one structure."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from swaylab.errors import InputError, Notice
+from swaylab.fitting.changes import Change, ModeChange, change, mode_changes
+from swaylab.methods.structural import StructuralModel
+from swaylab.model.base import Fit, Model
+from swaylab.model.results import Estimate
+from swaylab.study.saving import load
+
+Source = str | os.PathLike[str] | Model | Fit
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`held` names the parameters that have one value in both, as given or as kept by a refit."""
+
+    changes: Mapping[str, Change]
+    modes: Sequence[ModeChange]
+    held: Sequence[str]
+    warnings: Sequence[Notice]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def compare(before: Source, after: Source) -> Comparison:
+    """The change in each parameter and mode, as a fraction of `before`. Each is a fit, a model or its file."""
+    old, new = _structural(before), _structural(after)
+    if _form(old) != _form(new):
+        raise InputError(
+            f"{_name(before, 'before')} holds {_form(old)}, but {_name(after, 'after')} holds {_form(new)}; "
+            "compare two fits of one structure"
+        )
+    if old.relative != new.relative:
+        raise InputError(
+            f"{_name(before, 'before') if old.relative else _name(after, 'after')} was fitted with no known "
+            "mass and the other model with one; give both the same masses, and fit again"
+        )
+
+    changes, held, unlike = {}, [], []
+    was, now = _parameters(old), _parameters(new)
+    for name in {**was, **now}:
+        if name not in was or name not in now or was[name].unit != now[name].unit:
+            unlike.append(name)
+        elif was[name].value == now[name].value and not (_measured(old, name) and _measured(new, name)):
+            held.append(name)
+        elif was[name].value == 0:
+            unlike.append(name)
+        else:
+            changes[name] = change(was[name], now[name])
+    in_order = bool(old.structure.springs()) and len(old.modes) == len(new.modes)
+    modes = mode_changes(old.modes, new.modes, in_order)
+
+    doubts = {
+        "one of the fits does not fix {}, so the change has no interval and shows nothing": [
+            name for name, found in changes.items() if found.low is None
+        ],
+        "no change can be given for {}: zero before, or not the same parameter in both models": unlike,
+        "no like mode is in the other model for {}": [
+            f"{mode.frequency_hz.value:.3g} Hz {when}"
+            for when, model in (("before", old), ("after", new))
+            for number, mode in enumerate(model.modes, 1)
+            if number not in {getattr(pair, when) for pair in modes}
+        ],
+    }
+    messages = [text.format(", ".join(names)) for text, names in doubts.items() if names]
+    if old.relative:
+        messages.append("no mass is known, so the changes hold only if the lowest mass stayed the same")
+    warnings = [Notice("not-identifiable", message) for message in messages]
+    return Comparison(changes, modes, held, [*_stiffened(changes, held), *warnings])
+
+
+def _stiffened(changes: Mapping[str, Change], held: Sequence[str]) -> list[Notice]:
+    """A fit that may not change the damping mimics a change of it by moving stiffness between stories."""
+    stiffer = [name for name, c in changes.items() if name.endswith(".stiffness") and (c.low or 0) > 0.01]
+    if not stiffer or not any("damping" in name for name in held):
+        return []
+    message = (
+        f"{', '.join(stiffer)} rose while the damping was held; unless the structure was strengthened, "
+        "its damping has changed too and these changes are wrong: add the damping to refit, and fit again"
+    )
+    return [Notice("poor-fit", message)]
+
+
+def _name(source: Source, otherwise: str) -> str:
+    return f"the model {otherwise}" if isinstance(source, Model | Fit) else str(source)
+
+
+def _structural(source: Source) -> StructuralModel:
+    model = source.model if isinstance(source, Fit) else source if isinstance(source, Model) else load(source)
+    if not isinstance(model, StructuralModel):
+        raise InputError(
+            f"{_name(source, 'given')} is a {model.kind} model, with no parameters or modes to compare; "
+            "fit a structure with grey-box"
+        )
+    return model
+
+
+def _form(model: StructuralModel) -> str:
+    stories = len(model.structure.springs())
+    return f"a structure of kind {model.structure.kind}" + f" with {stories} stories" * (stories > 1)
+
+
+def _parameters(model: StructuralModel) -> dict[str, Estimate]:
+    """The structure's own parameters, not those of an event. A value that was given is exact."""
+    found = {}
+    for name, slot in model.structure.parameters().items():
+        if not slot.kind.hidden and not slot.kind.per_record:
+            unit = slot.unit + "/kg" * (model.relative and slot.carries_mass)
+            found[name] = model.estimates.get(name, Estimate(slot.value, slot.value, slot.value, unit))
+    return found
+
+
+def _measured(model: Model, name: str) -> bool:
+    return name in model.estimates and model.estimates[name].low is not None
