@@ -15,7 +15,7 @@ from swaylab.mechanics.parameters import UNKNOWN
 from swaylab.mechanics.structures.modal import MAX_MODES, FittedMode, Modal, direct_paths
 from swaylab.methods.grey_box.search import Start
 from swaylab.methods.grey_box.starts.modal_events import Events, Poles
-from swaylab.methods.grey_box.starts.modal_search import no_resonance, search
+from swaylab.methods.grey_box.starts.modal_search import search
 from swaylab.methods.grey_box.starts.modal_softening import with_softening
 from swaylab.model.base import Problem
 from swaylab.records.channels import Interpolation, inputs
@@ -51,10 +51,9 @@ def start(error: SimulationError, problem: Problem, random: np.random.Generator)
     stated = problem.options.interpolation or (None if count else "linear")
     choices = {kind: events(kind) for kind in ([stated] if stated else get_args(Interpolation))}
     with progress.task("Finding modes", given.modes or MAX_MODES) as advance:
-        chosen, poles = search(list(choices.values()), given.modes, advance)
+        chosen, poles, residual = search(list(choices.values()), given.modes, advance)
     interpolation = next(kind for kind, reading in choices.items() if reading is chosen)
 
-    residual = no_resonance(chosen, poles) & (given.modes is None)
     order = np.lexsort((poles.omega, residual))
     poles = Poles(*(values[order] for values in poles))
     structure, values, sizes = _structure(chosen, poles, scales, residual[order], targets)
@@ -95,7 +94,7 @@ def _structure(
     events: Events, poles: Poles, scales: Scales, residual: np.ndarray, targets: Sequence[Target]
 ) -> tuple[Modal, dict[str, float], dict[str, float]]:
     """A structure of the right size, its values in SI, and a size for each value that is worth fitting."""
-    shapes, feedthrough, _ = events.gains(poles)
+    shapes, feedthrough = events.gains(poles)
     values: dict[str, float] = {}
     sizes: dict[str, float] = {}
 

@@ -26,14 +26,6 @@ class Poles(NamedTuple):
     participation: Complex[np.ndarray, "mode source"]
 
 
-class Gains(NamedTuple):
-    """`errors` holds the squared error in each fold, of gains fitted to the other folds."""
-
-    shapes: Complex[np.ndarray, "mode output"]
-    feedthrough: Float[np.ndarray, "output column"]
-    errors: Float[np.ndarray, " fold"]
-
-
 @dataclass(frozen=True, eq=False)
 class Events:
     """Records whose signals are scaled to order one. The first `inputs` columns of a drive excite modes."""
@@ -131,15 +123,23 @@ class Events:
     def residual(self, basis: np.ndarray) -> np.ndarray:
         return basis @ self.solve(basis.T @ basis, basis.T @ self.target) - self.target
 
-    def gains(self, poles: Poles) -> Gains:
-        basis, errors = self.basis(poles), []
+    def gains(
+        self, poles: Poles
+    ) -> tuple[Complex[np.ndarray, "mode output"], Float[np.ndarray, "output column"]]:
+        """The shapes and the feedthrough."""
+        basis, count = self.basis(poles), 2 * len(poles.omega)
+        weights = self.solve(basis.T @ basis, basis.T @ self.target)
+        return weights[:count:2] - 1j * weights[1:count:2], weights[count:].T
+
+    def held_out_error(self, poles: Poles) -> float:
+        """The squared error in each fold, of gains fitted to the other folds."""
+        basis, error = self.basis(poles), 0.0
         gram, cross = basis.T @ basis, basis.T @ self.target
         for fold in range(FOLDS):
             held, wanted = basis[self.folds == fold], self.target[self.folds == fold]
             weights = self.solve(gram - held.T @ held, cross - held.T @ wanted)
-            errors.append(np.sum((held @ weights - wanted) ** 2))
-        weights, count = self.solve(gram, cross), 2 * len(poles.omega)
-        return Gains(weights[:count:2] - 1j * weights[1:count:2], weights[count:].T, np.array(errors))
+            error += np.sum((held @ weights - wanted) ** 2)
+        return error
 
     @property
     def band(self) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """Poles and participations by variable projection. Modes are added one at a time, where each explains most."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from swaylab.methods.grey_box.starts.modal_events import Events, Poles, regress
 CANDIDATE_DAMPING = (0.04, 0.3)
 # A mode earns its place by removing this share of the held-out error, and this share of the motion.
 LEAST_GAIN, LEAST_SHARE = 0.02, 1e-6
+NEGLIGIBLE_LOSS = 0.005
 PATIENCE = 2
 # A term with this much damping has no peak to speak of. Polishing never sharpens it again.
 RESIDUAL_DAMPING = 0.5
@@ -19,9 +21,15 @@ DRIFT_DAMPING, DRIFT_CYCLES = 1e-3, 10
 STEP = 1e-6
 
 
-def search(
-    readings: Sequence[Events], modes: int | None, advance: Callable[[int], None]
-) -> tuple[Events, Poles]:
+class Found(NamedTuple):
+    """A `residual` term corrects the response, but the records do not show it to be a resonance."""
+
+    events: Events
+    poles: Poles
+    residual: np.ndarray
+
+
+def search(readings: Sequence[Events], modes: int | None, advance: Callable[[int], None]) -> Found:
     """So many `modes`, or those that earn their place on held-out samples.
 
     `readings` differ in how the inputs are interpolated. The best is kept, lest false modes mend a wrong one.
@@ -31,38 +39,40 @@ def search(
     to_beat = np.inf
     while len(poles.omega) < (modes or min(len(chosen.omega) + PATIENCE, MAX_MODES)):
         poles = polish(events, with_another(events, poles))
-        errors = [reading.gains(poles).errors.sum() for reading in readings]
+        errors = [reading.held_out_error(poles) for reading in readings]
         if readings[np.argmin(errors)] is not events:
             events = readings[np.argmin(errors)]
             poles = polish(events, poles)
         if modes or min(errors) < to_beat:
-            chosen, to_beat = poles, (1 - LEAST_GAIN) * events.gains(poles).errors.sum() - LEAST_SHARE
+            chosen, to_beat = poles, (1 - LEAST_GAIN) * events.held_out_error(poles) - LEAST_SHARE
         advance(1)
-    return events, polish(events, chosen if modes else without_false_peaks(events, chosen), tolerance=1e-6)
+    if modes:
+        return Found(events, polish(events, chosen, tolerance=1e-6), np.zeros(modes, bool))
 
-
-def no_resonance(events: Events, poles: Poles) -> np.ndarray:
-    """Which terms only correct the response. If that would be all of them, they are modes after all."""
+    poles, doubtful = false_peaks(events, chosen)
+    poles = polish(events, poles, tolerance=1e-6)
     drifting = (poles.ratio < DRIFT_DAMPING) & (poles.omega < DRIFT_CYCLES * events.band[0])
-    residual = drifting | (poles.ratio >= RESIDUAL_DAMPING)
-    return residual & ~residual.all()
+    residual = doubtful | drifting | (poles.ratio >= RESIDUAL_DAMPING)
+    return Found(events, poles, residual & ~residual.all())
 
 
-def without_false_peaks(events: Events, poles: Poles) -> Poles:
-    """Damp heavily each term that does as well that way: the records show no resonance for it.
+def false_peaks(events: Events, poles: Poles) -> tuple[Poles, np.ndarray]:
+    """Which terms do nearly as well when heavily damped. Those that lose next to nothing are left so.
 
     Such a term stands in for modes beyond the excited band, or for a lag between sensors. Left sharp, it
     would ring under a broader input.
     """
-    allowed = (events.gains(poles).errors.sum() + LEAST_SHARE) / (1 - LEAST_GAIN)
+    error, doubtful = events.held_out_error(poles) + LEAST_SHARE, np.zeros(len(poles.omega), bool)
     for index in np.argsort(-poles.omega):
-        damped = np.arange(len(poles.omega)) == index
-        if not damped[poles.ratio < RESIDUAL_DAMPING].any():
+        if poles.ratio[index] >= RESIDUAL_DAMPING:
             continue
-        trial = polish(events, poles._replace(ratio=np.where(damped, RESIDUAL_DAMPING, poles.ratio)), 1e-2)
-        if events.gains(trial).errors.sum() <= allowed:
-            poles = trial
-    return poles
+        ratio = poles.ratio.copy()
+        ratio[index] = RESIDUAL_DAMPING
+        trial = polish(events, poles._replace(ratio=ratio), 1e-2)
+        loss = 1 - error / max(events.held_out_error(trial), error)
+        doubtful[index] = loss < LEAST_GAIN
+        poles = trial if loss < NEGLIGIBLE_LOSS else poles
+    return poles, doubtful
 
 
 def with_another(events: Events, poles: Poles) -> Poles:
