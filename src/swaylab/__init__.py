@@ -19,6 +19,9 @@ _HOMES = {
     "jobs.inspect": ["inspect"],
     "jobs.fit": ["fit"],
     "jobs.simulate": ["simulate"],
+    "jobs.modes": ["modes"],
+    "jobs.compare": ["compare"],
+    "jobs.export": ["export"],
     "jobs.suite": ["suite"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
