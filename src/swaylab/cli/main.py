@@ -1,12 +1,16 @@
 """The `swaylab` command."""
 
+import contextlib
+import functools
 import importlib
 import pkgutil
 import sys
+from collections.abc import Callable
+from typing import Any
 
 import typer
 
-from swaylab import progress
+from swaylab import atomic, progress
 from swaylab.cli import commands
 from swaylab.cli.compile_cache import keep_compiled_programs
 from swaylab.cli.printing import progress_bar
@@ -21,8 +25,19 @@ def _start() -> None:
     keep_compiled_programs()
 
 
+def _claiming_its_output(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        output = arguments.get("output")
+        with atomic.claimed(output) if output else contextlib.nullcontext():
+            command(**arguments)
+
+    return run
+
+
 for _module in pkgutil.iter_modules(commands.__path__):
-    app.command(_module.name)(importlib.import_module(f"{commands.__name__}.{_module.name}").command)
+    _command = importlib.import_module(f"{commands.__name__}.{_module.name}").command
+    app.command(_module.name)(_claiming_its_output(_command))
 
 
 def main() -> None:

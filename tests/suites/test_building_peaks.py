@@ -1,0 +1,129 @@
+"""The fast path, against exact solutions and against `simulate`."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from references import linear_building
+from suite_cases import BUILDING, STORIES, YIELDING, motions, record, table
+
+import swaylab
+from swaylab.mechanics import envelopes
+from swaylab.mechanics.drive import Drive
+from swaylab.mechanics.structures.matrices import Matrices
+from swaylab.records.channels import RecordOptions
+from swaylab.study.loading import known_model
+
+DRIFTS = [f"story.{n}.drift" for n in (1, 2, 3)]
+ACCELERATIONS = [f"floor.{n}.acceleration" for n in (1, 2, 3)]
+CHAIN = STORIES["mass"], STORIES["stiffness"], STORIES["damping"]
+
+
+def by_story(peaks, names, unit):
+    return np.column_stack([peaks[f"{name} ({unit})"] for name in names])
+
+
+def finer(motion, times=4):
+    values = motion["ground"].values
+    return np.interp(np.arange((len(values) - 1) * times + 1) / times, np.arange(len(values)), values)
+
+
+def test_peaks_of_a_yielding_building_are_those_of_its_histories(tmp_path):
+    shaking, scales = motions(3), np.linspace(0.25, 3, 12)
+    swaylab.suite(BUILDING, shaking, tmp_path, scales=scales)
+    peaks = table(tmp_path)
+    assert peaks["converged"].all() and not peaks["collapsed"].any()
+    assert peaks["peak_drift_ratio"] == pytest.approx(by_story(peaks, DRIFTS, "m").max(axis=1) / 3.5, 1e-5)
+    assert peaks["peak_drift (m)"].max() > 5 * 22e3 / 1.2e6
+    for row in range(0, 36, 5):
+        motion = shaking[row // 12]
+        response = swaylab.simulate(BUILDING, record(finer(motion), motion.dt / 4), scale=scales[row % 12])
+        assert by_story(peaks, DRIFTS, "m")[row] == pytest.approx(abs(response.stack(DRIFTS)).max(0), 0.01)
+        felt = abs(response.stack(ACCELERATIONS)).max(0)
+        assert by_story(peaks, ACCELERATIONS, "m/s2")[row] == pytest.approx(felt, 0.03)
+        assert peaks["peak_floor_acceleration (m/s2)"][row] == pytest.approx(felt.max(), 0.03)
+
+
+def test_a_run_is_the_same_in_any_company(tmp_path):
+    shaking = motions(6)
+    swaylab.suite(BUILDING, shaking, tmp_path / "all", scales=np.arange(1, 13) / 4)
+    swaylab.suite(BUILDING, shaking[4], tmp_path / "one", scales=[2])
+    _, row = (tmp_path / "one" / "peaks.csv").read_text().splitlines()
+    assert row in (tmp_path / "all" / "peaks.csv").read_text().splitlines()
+
+
+def test_residual_drift_is_where_the_building_comes_to_rest(tmp_path):
+    # The ground has been still for two seconds, and the building sways on.
+    ground = np.pad(3 * motions(1)[0]["ground"].values, (0, 200))
+    swaylab.suite(BUILDING, record(ground), tmp_path)
+    history = swaylab.simulate(BUILDING, record(np.pad(ground, (0, 3000)))).stack(DRIFTS)
+    at_rest, swaying = history[-1], history[len(ground) - 100 : len(ground)]
+    peaks = table(tmp_path)
+    residual = by_story(peaks, [f"story.{n}.residual_drift" for n in (1, 2, 3)], "m")[0]
+    assert abs(residual - at_rest).max() < 0.1 * abs(swaying - at_rest).max()
+    assert peaks["residual_drift (m)"] == abs(residual).max()
+
+
+def test_matrices_under_a_force_match_the_exact_solution(tmp_path):
+    mass, damping, stiffness = swaylab.ShearBuilding(**STORIES).matrices()
+    structure = Matrices(mass_matrix=mass, stiffness_matrix=stiffness, damping_matrix=damping)
+    model = known_model(structure, {"push": swaylab.Channel(quantity="force", at=3)}, RecordOptions())
+    motion = motions(1)[0]
+    push = swaylab.Record.from_arrays({"push": 1000 * motion["ground"].values}, 0.01, {"push": "N"})
+    swaylab.suite(model, push, tmp_path)
+    u, a = linear_building(*CHAIN, 0.0025, roof_force=1000 * finer(motion))
+    peaks = table(tmp_path)
+    assert peaks["peak_input (N)"] == pytest.approx(3000)
+    assert by_story(peaks, DRIFTS, "m")[0] == pytest.approx(abs(np.diff(u, prepend=0)).max(0), 0.01)
+    assert by_story(peaks, ACCELERATIONS, "m/s2")[0] == pytest.approx(abs(a).max(0), 0.02)
+
+
+def test_collapse_under_gravity_is_marked_and_counted_in_the_fragility(tmp_path):
+    weak = swaylab.ShearBuilding(**{**YIELDING, "hardening": 0.0, "height": 1.5}, p_delta=True)
+    motion = motions(1, duration=12)[0]
+    result = swaylab.suite(weak, motion, tmp_path, scales=[0.5, 8], drift_limits=["10%"])
+    peaks = table(tmp_path)
+    assert [bool(swaylab.simulate(weak, motion, scale=scale).warnings) for scale in (0.5, 8)] == [False, True]
+    assert peaks["collapsed"].tolist() == [0, 1]
+    assert np.isinf(peaks["peak_drift (m)"]).tolist() == [False, True]
+    assert {(curve.limit, curve.reached) for curve in result.fragility} == {("10%", 1), ("collapse", 1)}
+
+
+def test_a_step_too_long_for_a_stiffening_spring_is_not_taken_for_collapse(tmp_path):
+    stiffening = swaylab.Oscillator(mass=1, stiffness=10, damping=2, spring="cubic", cubic_stiffness=1e12)
+    motion = record(np.linspace(0, 1, 200) ** 2)
+    swaylab.suite(stiffening, motion, tmp_path)
+    peaks = table(tmp_path)
+    assert not peaks["collapsed"].any()
+    assert peaks["drift (m)"] == pytest.approx(1e-4, 0.03)
+
+
+def test_a_start_from_motion_is_followed(tmp_path):
+    kicked = swaylab.ShearBuilding(**YIELDING, initial={"velocity": [0, 0, 0.5]})
+    still = record(np.zeros(300))
+    swaylab.suite(kicked, still, tmp_path)
+    expected = abs(swaylab.simulate(kicked, still).stack(DRIFTS)).max(0)
+    assert by_story(table(tmp_path), DRIFTS, "m")[0] == pytest.approx(expected, 0.01)
+
+
+def test_peaks_that_do_not_settle_are_marked(tmp_path, monkeypatch):
+    monkeypatch.setattr(envelopes, "DRIFT_TOLERANCE", 0.0)
+    monkeypatch.setattr(envelopes, "MAX_HALVINGS", 2)
+    result = swaylab.suite(BUILDING, motions(1), tmp_path)
+    assert table(tmp_path)["converged"] == 0
+    assert [warning.code for warning in result.warnings] == ["not-converged"]
+
+
+@given(substeps=st.sampled_from([1, 2, 8]), first=st.integers(0, 400), count=st.integers(1, 400))
+def test_any_stretch_of_steps_lies_on_the_lines_between_samples(substeps, first, count):
+    samples = np.random.default_rng(0).normal(size=(30, 2))
+    found = Drive.of(samples, 0.01, "linear").sampled(substeps, first, count)
+    steps = np.arange(30 * substeps)[first : first + count]
+    expected = [np.interp(steps / substeps, np.arange(30), column) for column in samples.T]
+    assert found == pytest.approx(np.transpose(expected))
+
+
+@given(at=st.integers(10, 90), stride=st.sampled_from([2, 4, 8]))
+def test_thinning_loses_no_pulse_between_the_samples_it_keeps(at, stride):
+    thinned = Drive.of(np.eye(105)[:, [at]], 0.01, "linear").thinned(stride)
+    assert thinned.terms[:, 0].sum() * thinned.dt == pytest.approx(0.01)

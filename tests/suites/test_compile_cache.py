@@ -1,0 +1,45 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from swaylab.cli.compile_cache import keep_compiled_programs
+
+FOLDER = "JAX_COMPILATION_CACHE_DIR"
+
+
+@pytest.fixture
+def environment(tmp_path, monkeypatch):
+    clean = {key: value for key, value in os.environ.items() if not key.startswith("JAX_")}
+    monkeypatch.setattr(os, "environ", clean | {"XDG_CACHE_HOME": str(tmp_path)})
+    return os.environ
+
+
+def test_a_folder_that_the_user_chose_is_kept(environment, tmp_path):
+    environment[FOLDER] = "elsewhere"
+    keep_compiled_programs()
+    assert environment[FOLDER] == "elsewhere"
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_folder_that_cannot_be_made_is_done_without(environment, tmp_path):
+    (tmp_path / "swaylab").write_text("in the way")
+    keep_compiled_programs()
+    assert FOLDER not in environment
+
+
+def test_programs_are_kept_only_when_asked_and_damaged_ones_do_no_harm(environment, tmp_path):
+    script = f"""
+import os, sys, swaylab.cli.main
+assert {FOLDER!r} not in os.environ
+swaylab.cli.main.keep_compiled_programs()
+assert "jax" not in sys.modules
+import jax
+print(jax.jit(lambda x: x + 1)(1))
+"""
+    for _ in range(2):
+        done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+        assert (done.stdout, done.stderr) == ("2\n", "")
+        (entry,) = (tmp_path / "swaylab").iterdir()
+        entry.write_bytes(entry.read_bytes()[:100])
