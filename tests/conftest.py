@@ -5,9 +5,12 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+
+from swaylab.cli.main import main
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -56,3 +59,18 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"skips are not allowed here: {report.longrepr}"
     return report
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """As `command`, but in this process, which has JAX loaded already."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["swaylab", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=ended.value.code, out=out, err=err)
+
+    return run

@@ -1,5 +1,6 @@
 """Writing results so that a failed or killed run leaves the earlier ones whole."""
 
+import hashlib
 import os
 import shutil
 import tempfile
@@ -25,6 +26,26 @@ def make_folder(folder: Path) -> None:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}; choose another folder") from error
+
+
+@contextmanager
+def claimed(output: Path) -> Iterator[None]:
+    """Keep other processes from claiming `output` meanwhile. The system ends the claim of a killed one."""
+    from filelock import FileLock, Timeout
+
+    # The lock lies in the temporary folder, where each user must have a file of their own.
+    name = hashlib.sha256(os.fsencode(f"{os.path.expanduser('~')} {output.resolve()}")).hexdigest()  # noqa: PTH111
+    lock = FileLock(Path(tempfile.gettempdir()) / f"swaylab-{name[:32]}.lock", timeout=0, is_singleton=True)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"another swaylab command is writing to {output}; wait, or choose another") from None
+    except OSError as error:
+        raise RunError(f"cannot write to {tempfile.gettempdir()}: {error.strerror}") from error
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager

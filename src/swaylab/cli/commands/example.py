@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from swaylab import atomic
 from swaylab.cli.printing import AsJson, print_json, print_table
 from swaylab.cli.results import print_fit
 
@@ -24,12 +25,15 @@ def command(
         else:
             print_table("Examples", ["name", "shows"], catalogue().items())
         return
-    study = write_example(name, output or Path(name))
-    if run:
-        from swaylab.jobs.fit import fit
+    folder = output or Path(name)
+    with atomic.claimed(folder):
+        study = write_example(name, folder)
+        if run:
+            from swaylab.jobs.fit import fit
 
-        print_fit(fit(study, output=study.parent), study.parent, as_json)
-    elif as_json:
+            print_fit(fit(study, output=folder), folder, as_json)
+            return
+    if as_json:
         print_json({"study": str(study.resolve())})
     else:
         print(f"Study: {study.resolve()}")
