@@ -157,10 +157,10 @@ def _free_beam(stiffness, starts, places, kind, duration, fitted, compared, samp
     return Case(beam, sensors(kind, places), time, signal, truth, modal_estimates(compared), options=options)
 
 
-def beam_a(fitted=3, simulated=6, samples=1000):
+def beam_a(fitted=3, simulated=6, samples=1000, places=(0.25, 0.5, 0.75)):
     """Experiment 3."""
     starts = [(0.01 / j**2, 0.0) for j in range(1, simulated + 1)]
-    return _free_beam(0.005, starts, [0.25, 0.5, 0.75], "displacement", 18, fitted, 3, samples)
+    return _free_beam(0.005, starts, places, "displacement", 18, fitted, 3, samples)
 
 
 def beam_b(kind="displacement", fitted=2, simulated=6, samples=1000, low_pass=None):

@@ -13,6 +13,8 @@ _HOMES = {
     "mechanics.springs": ["Linear", "Cubic", "Bilinear", "BoucWen", "BoucWenClassic", "MenegottoPinto"],
     "mechanics.structures.shear_building": ["Oscillator", "ShearBuilding", "Story"],
     "mechanics.structures.component": ["Component"],
+    "mechanics.structures.beam": ["Beam"],
+    "methods.pinn": ["Pinn"],
     "model.base": ["Fit", "Model"],
     "methods.grey_box": ["GreyBox"],
     "study.saving": ["load", "save"],
@@ -23,6 +25,11 @@ _HOMES = {
     "jobs.compare": ["compare"],
     "jobs.export": ["export"],
     "jobs.suite": ["suite"],
+    "mechanics.structures.matrices": ["Matrices"],
+    "hybrid.settings": ["Setup", "Specimen", "Actuator", "Loop", "Link"],
+    "methods.surrogates": ["HybridSurrogate", "DeepLstm"],
+    "jobs.hybrid": ["hybrid_test"],
+    "jobs.lab": ["serve_lab"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, NamedTuple, Self
 import numpy as np
 from jaxtyping import Float
 
-from swaylab.errors import InputError
+from swaylab.errors import InputError, Notice
 from swaylab.mechanics.parameters import UNKNOWN, Parameter, Part, Value
 from swaylab.mechanics.springs.base import Spring
 from swaylab.mechanics.systems import System
@@ -98,6 +98,10 @@ class Structure(Part, ABC):
     def loaded(self) -> bool:
         """Whether it carries a load of its own, which no channel measures."""
         return False
+
+    def blind_spots(self, channels: Channels) -> list[Notice]:
+        """Warnings of what a fit is asked for, but these sensors cannot see."""
+        return []
 
     def totals(self) -> dict[str, list[str]]:
         """Sums of parameters that are reported beside them, such as a truck's whole mass."""

@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Float
 from pydantic import Field
 
-from swaylab.errors import InputError
+from swaylab.errors import InputError, Notice
 from swaylab.mechanics.parameters import UNKNOWN, Parameter, Part, Value
 from swaylab.mechanics.structures.base import Modes, Structure, by_lane
 from swaylab.mechanics.structures.beam_system import BeamSystem, Crossing
@@ -143,6 +143,18 @@ class Beam(Structure):
         """The modes, counted from 0, that have a node at every sensor."""
         shapes = self.shapes([channels[name].at for name in outputs(channels)])
         return np.flatnonzero((np.abs(shapes) < NODE).all(axis=0)).tolist()
+
+    @property
+    def frequencies_unknown(self) -> bool:
+        return bool({"bending_stiffness", "mass_per_length"} & set(self.unknowns()))
+
+    def blind_spots(self, channels: Channels) -> list[Notice]:
+        unseen = " and ".join(f"mode {mode + 1}" for mode in self.unseen_modes(channels))
+        message = (
+            f"every sensor stands at a node of {unseen}: such a mode's frequency is not measured, but follows "
+            "from the stiffness; move a sensor, or fit fewer modes"
+        )
+        return [Notice("not-identifiable", message)] if unseen and self.frequencies_unknown else []
 
     def excitation(self, record: Record, channels: Channels) -> np.ndarray:
         return record.stack(inputs(channels)) if inputs(channels) else np.zeros((record.samples, 1))

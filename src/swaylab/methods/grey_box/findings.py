@@ -43,6 +43,7 @@ def findings(polished: Polished, problem: Problem, lowest_mass: str | None = Non
     found = intervals.estimates(unknowns, point, spread.matrix, doubted, problem.relative)
     warnings = [Notice("not-identifiable", message) for message in doubts]
     warnings += intervals.unfixed_notice(found, doubted)
+    warnings += error.structure.blind_spots(problem.channels)
     found = with_totals(found, error.structure, len(problem.train))
     if problem.relative:
         warnings.insert(0, no_mass_notice(lowest_mass))

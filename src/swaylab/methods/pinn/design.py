@@ -15,14 +15,15 @@ from swaylab.methods.pinn.strand import LoadFilter, Strand, residual_points
 from swaylab.networks.sine import SineNetwork
 
 # Limits that keep a fit within about two minutes and 2 GB: a record's units, and numbers held in all.
-MOST_UNITS = 4000
+MOST_UNITS = 3500
 MOST_CUBIC_UNITS = 800
-MOST_NUMBERS = 90_000_000
+MOST_NUMBERS = 140_000_000
 # A decay spreads over this many times its rate on each side of its frequency.
 DECAY_REACH = 6.0
-HARMONICS = np.array([1, 3, 5, 7, 9])
+# A cubic spring's harmonics. The last two are left out where they would make more than so many cycles.
+HARMONICS, MOST_CYCLES = np.array([1, 3, 5, 7, 9]), 200
 # Under a load a network spans all frequencies, up to this many times w_1 above its own.
-LOADED_REACH = 4.0
+LOADED_REACH = 3.0
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,10 @@ class Design:
     def _bands(self, equations: Sequence[Equation], mode: int, span: float) -> Bands:
         equation = equations[mode]
         if self.secant:
-            return self.secant * np.column_stack([HARMONICS, np.ones(len(HARMONICS))])
+            kept = HARMONICS[
+                : max(3, np.count_nonzero(HARMONICS * self.secant * span < 2 * np.pi * MOST_CYCLES))
+            ]
+            return self.secant * np.column_stack([kept, np.ones(len(kept))])
         omega = np.sqrt(equation.stiffness)
         if not equation.driven:
             return np.array([[omega, min(DECAY_REACH * equation.damping / 2, 1000 / span)]])
@@ -82,7 +86,9 @@ class Design:
         coordinate = Coordinate(hidden, np.zeros(widths[-1]), time[0], time[-1] + self.forecast, scale)
         points = residual_points(frequencies, coordinate.start, coordinate.end)
         driven = equation.driven and goal.physics_weight > 0
-        load_filter = LoadFilter.of(coordinate, points, time) if driven else None
+        load_filter = (
+            LoadFilter.of(coordinate, omega, points, time, len(equation.gains) > 0) if driven else None
+        )
         # With a cubic spring the equation is enforced over the record first, and over the forecast later.
         enforced = np.count_nonzero(points <= time[-1]) if self.secant else len(points)
         rest = np.zeros(enforced), np.zeros_like(goal.target.measured)
@@ -105,7 +111,7 @@ class Design:
             rows = 2 * goal.target.measured.size + 2 * sum(units)
             if goal.driven:
                 rows += record.samples * (3 + 2 * self.forecast / np.ptp(record.time))
-            numbers += rows * sum(units) + (8 if goal.driven else 5) * np.dot(points, units)
+            numbers += rows * sum(units) + (10 if goal.driven else 5) * np.dot(points, units)
         if numbers > MOST_NUMBERS:
             raise InputError(
                 f"records.train: too many samples and cycles for pinn to hold in memory; {remedy}"

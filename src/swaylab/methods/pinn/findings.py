@@ -17,7 +17,7 @@ from swaylab.methods.pinn.histories import History, history
 from swaylab.methods.pinn.model import Networks, PinnModel, PlainNetworkModel
 from swaylab.methods.pinn.spread import spread
 from swaylab.methods.pinn.stage import State
-from swaylab.methods.pinn.training import Groups
+from swaylab.methods.pinn.training import Groups, initial_names
 from swaylab.model.base import Fit, Problem
 from swaylab.model.ranges import training_ranges
 from swaylab.model.results import Estimate, Estimates, Mode
@@ -45,7 +45,9 @@ def findings(outcome: Outcome, problem: Problem, lowest_mass: str | None, plain:
     found = intervals.estimates(unknowns, state.point, covariance, relative=problem.relative)
     found = with_totals(found, state.structure, len(problem.train))
     warnings = [no_mass_notice(lowest_mass)] if problem.relative else []
-    warnings += [*_hidden_notices(unseen, faint), *intervals.unfixed_notice(found)]
+    warnings += [*state.structure.blind_spots(problem.channels), *_faint_notice(faint)]
+    explained = [name for mode in unseen for name in initial_names(state.structure.dofs)[mode]]
+    warnings += intervals.unfixed_notice(found, explained)
     if lowest_mass:
         unit_mass = Estimate(1.0, unit=f"{state.structure.parameters()[lowest_mass].unit}/kg", relative=True)
         found = Estimates({lowest_mass: unit_mass, **found}, np.pad(found.covariance, (1, 0)))
@@ -119,18 +121,12 @@ def _unmeasured(mode: Mode) -> Mode:
     return replace(mode, frequency_hz=replace(mode.frequency_hz, low=None, high=None))
 
 
-def _hidden_notices(unseen: Sequence[int], faint: Sequence[int]) -> Iterator[Notice]:
-    for modes, reason, remedy in (
-        (unseen, "every sensor stands at a node of", "move a sensor"),
-        (faint, "noise hides", "excite it more strongly"),
-    ):
-        if modes:
-            listed = " and ".join(f"mode {mode + 1}" for mode in modes)
-            yield Notice(
-                "not-identifiable",
-                f"{reason} {listed}: such a mode's frequency is not fitted, but follows from the stiffness; "
-                f"{remedy}, or fit fewer modes",
-            )
+def _faint_notice(faint: Sequence[int]) -> list[Notice]:
+    message = (
+        f"noise hides {' and '.join(f'mode {mode + 1}' for mode in faint)}: such a mode's frequency is not "
+        "measured, but follows from the stiffness; excite it more strongly, or fit fewer modes"
+    )
+    return [Notice("not-identifiable", message)] if faint else []
 
 
 def _convergence_notices(state: State, histories: Sequence[History]) -> Iterator[Notice]:

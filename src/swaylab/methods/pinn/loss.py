@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float
+from scipy import fft
 from scipy.linalg import cho_factor, cho_solve
 
 from swaylab.fitting.simulation_error import Target
@@ -43,6 +44,7 @@ class Goal:
     taps: Float[np.ndarray, "output derivative mode"]
     held: Bool[np.ndarray, "mode 2"]
     driven: bool
+    cubic: bool
     physics_weight: float
     decay: float = LEAST_DECAY
 
@@ -69,7 +71,7 @@ class Loss:
         return self.goal.target.weigh(readings).reshape(-1, readings.shape[-1])
 
     def _passed(self, strand: Strand, load: Load) -> Float[np.ndarray, "time output"]:
-        return np.outer(load.passed, self.goal.taps[:, 2, strand.mode])
+        return (self.goal.taps[:, :, strand.mode] @ load.passed).T
 
     def _loads(self, equations: Sequence[Equation]) -> list[Load]:
         return [s.load(equations[s.mode], self.goal.target.drive, self.time) for s in self.strands]
@@ -84,6 +86,8 @@ class Loss:
         size = np.sqrt(self.goal.physics_weight * len(self.time)) / strand.coordinate.scale
         # A residual r at resonance changes the amplitude by about r T / w over a record of length T.
         duration, during = np.ptp(self.time), np.count_nonzero(strand.points <= self.time[-1])
+        if self.goal.cubic:
+            residual = _muffled(residual, strand, duration)
         firmness = INITIAL_FIRMNESS * self.goal.held[strand.mode] / [1, strand.omega]
         return size * np.concatenate(
             [residual * duration / strand.omega / np.sqrt(during), (initial.T * firmness).T]
@@ -91,7 +95,7 @@ class Loss:
 
     def _physics(self, strand: Strand, equation: Equation, motion: np.ndarray, load: Load) -> np.ndarray:
         residual = equation.residual(motion, load.followed[: len(strand.q)])
-        return self._rows(strand, residual, motion[:2, 0] - equation.initial)
+        return self._rows(strand, residual, motion[:2, 0] + load.passed[:2, 0] - equation.initial)
 
     def _tangent(self, strand: Strand, equation: Equation, q: np.ndarray, jets: Jets) -> np.ndarray:
         return self._rows(strand, np.einsum("pd,dpu->pu", equation.tangent(q), jets), jets[:2, 0])
@@ -108,17 +112,17 @@ class Loss:
                 blocks.append(self._tangent(strand, equation, q, features))
                 drive = load.followed[: len(q)] + 2 * equation.cubic * q**3
                 hessian[units, units] += blocks[-1].T @ blocks[-1]
-                pull[units] += self._rows(strand, drive, equation.initial) @ blocks[-1]
+                pull[units] += self._rows(strand, drive, equation.initial - load.passed[:2, 0]) @ blocks[-1]
             sizes = hessian.diagonal()
             # The floor is for the units of a mode that no sensor sees, where no equation holds them either.
             decay = self.goal.decay * np.maximum(sizes, 1e-6 * self.gram.diagonal().max())
             np.fill_diagonal(hessian, sizes + decay)
-            factor = cho_factor(hessian, overwrite_a=True, check_finite=False)
+            factor = cho_factor(hessian.T, overwrite_a=True, check_finite=False)
             readout = cho_solve(factor, pull, check_finite=False)
             motions = [features @ readout[units] for _, _, features, units in parts]
             change = np.abs(motions[0][0] - starts[0]).max() / self.strands[0].coordinate.scale
             starts = [motion[0] for motion in motions]
-            if not equations[0].cubic or change < NEWTON_TOLERANCE:
+            if not self.goal.cubic or change < NEWTON_TOLERANCE:
                 break
 
         rows, strands = [self.data @ readout - wanted], []
@@ -163,3 +167,13 @@ class Loss:
         follow = cho_solve(solved.factor, pull, check_finite=False)
         followed = [block @ follow[units] for block, units in zip(solved.blocks, self.units, strict=True)]
         return jacobian - np.vstack([self.data @ follow, *followed, np.sqrt(solved.decay)[:, None] * follow])
+
+
+def _muffled(residual: np.ndarray, strand: Strand, duration: float) -> np.ndarray:
+    """The residual's cosine spectrum, weighted down far above resonance, where it moves the mass little.
+
+    q^3 has harmonics that no network of q can cancel, and at full weight they would bias the spring.
+    """
+    omega = np.pi * np.arange(len(residual)) / (len(residual) * (strand.points[1] - strand.points[0]))
+    weights = np.maximum(1 / (1 + (omega / (2 * strand.omega)) ** 4), min(1, 3 / (strand.omega * duration)))
+    return (fft.dct(residual, axis=0, norm="ortho").T * weights).T

@@ -101,9 +101,8 @@ class Pinn(Method):
         )
         problem = replace(problem, structure=structure, relative=problem.relative or bool(lowest_mass))
         guesses = _guesses(structure, problem)
-        cubic = isinstance(structure, Oscillator) and isinstance(structure.spring, Cubic)
         widths = self.layers and self.layers * (structure.dofs // len(self.layers))
-        design = Design(widths, self.forecast, guesses.omega[0] if cubic else None, self.seed)
+        design = Design(widths, self.forecast, guesses.omega[0] if _is_cubic(structure) else None, self.seed)
 
         def plain() -> State:
             return train_plain(self._start(structure, problem, guesses), design, self._groups(structure, ()))
@@ -115,7 +114,9 @@ class Pinn(Method):
 
     def _identify(self, structure: Structure, problem: Problem, guesses: Guesses, design: Design) -> Outcome:
         """A beam's modes each get a frequency of their own, but for those that the records do not show."""
-        asked = isinstance(structure, Beam) and _asks_for_frequencies(structure)
+        asked = (
+            isinstance(structure, Beam) and structure.frequencies_unknown and not structure.frequency_factors
+        )
         unseen = structure.unseen_modes(problem.channels) if isinstance(structure, Beam) and asked else []
 
         def attempt(faint: list[int]) -> Outcome:
@@ -142,9 +143,16 @@ class Pinn(Method):
         held = ~np.isin(initial_names(structure.dofs), structure.unknowns())
         driven = structure.loaded or bool(inputs(problem.channels))
         sensing = taps(structure, problem.channels)
-        goals = [Goal(target, sensing, held, driven, self.physics_weight) for target in layout.targets]
+        goals = [
+            Goal(target, sensing, held, driven, _is_cubic(structure), self.physics_weight)
+            for target in layout.targets
+        ]
         point = layout.unknowns.point(guesses.candidates[0])
         return State(structure, problem.channels, layout.unknowns, point, goals, [[] for _ in goals])
+
+
+def _is_cubic(structure: Structure) -> bool:
+    return isinstance(structure, Oscillator) and isinstance(structure.spring, Cubic)
 
 
 def _guesses(structure: Structure, problem: Problem) -> Guesses:
@@ -153,11 +161,6 @@ def _guesses(structure: Structure, problem: Problem) -> Guesses:
         return beam_guesses(structure, problem.channels, targets, problem.relative)
     assert isinstance(structure, Oscillator)
     return oscillator_guesses(structure, problem.channels, targets, taps(structure, problem.channels))
-
-
-def _asks_for_frequencies(beam: Beam) -> bool:
-    unknown = {"bending_stiffness", "mass_per_length"} & set(beam.unknowns())
-    return bool(unknown) and beam.frequency_factors is None
 
 
 def _with_own_frequencies(beam: Beam, guesses: Guesses, tied: Collection[int]) -> tuple[Beam, Guesses]:

@@ -5,23 +5,24 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from jaxtyping import Float
+from scipy import fft
 from scipy.linalg import cho_factor, cho_solve
 
 from swaylab.mechanics.drive import Drive
 from swaylab.methods.pinn.coordinate import Bands, Coordinate
 from swaylab.methods.pinn.equations import Equation
 
-# Points to each half cycle of a network's fastest unit: for the residual, and for sampling the load.
-RESIDUAL_DENSITY, LOAD_DENSITY = 2, 6
+# Points to each half cycle of a network's fastest unit: for the residual, and for sampling a load.
+RESIDUAL_DENSITY, AXLE_DENSITY, FORCE_DENSITY = 2, 6, 12
 # Sines that must grow this much, squared, to follow the load take no part in following it.
 LOAD_RIDGE = 1e-7
 
 
 class Load(NamedTuple):
-    """The part of p(t) that a network can follow, at its points; and the rest, at the samples."""
+    """The part of p(t) that a network can follow, at its points; and the q, q' and q'' due to the rest."""
 
-    followed: np.ndarray
-    passed: np.ndarray
+    followed: Float[np.ndarray, " point"]
+    passed: Float[np.ndarray, "3 time"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +30,8 @@ class LoadFilter:
     """Splits a load at the edge of a network's band.
 
     A smooth network cannot follow the kink where an axle enters, nor the noise in a force, and a residual
-    that held them would fall as the fitted load fell. They lie above resonance, where q'' = p, so they
-    pass straight to the acceleration.
+    that held them would fall as the fitted load fell. They lie above resonance and set off no ringing,
+    so their steady response is passed to the sensors beside the network's.
     """
 
     grid: np.ndarray
@@ -39,11 +40,14 @@ class LoadFilter:
     at_points: Float[np.ndarray, "point unit"]
     at_samples: Float[np.ndarray, "time unit"]
     per_sample: int
+    cut: float
 
     @classmethod
-    def of(cls, coordinate: Coordinate, points: np.ndarray, time: np.ndarray) -> Self:
-        dt = time[1] - time[0]
-        per_sample = max(2, int(np.ceil(dt / (points[1] - points[0]) * LOAD_DENSITY / RESIDUAL_DENSITY)))
+    def of(
+        cls, coordinate: Coordinate, omega: float, points: np.ndarray, time: np.ndarray, forced: bool
+    ) -> Self:
+        dt, density = time[1] - time[0], FORCE_DENSITY if forced else AXLE_DENSITY
+        per_sample = max(2, int(np.ceil(dt / (points[1] - points[0]) * density / RESIDUAL_DENSITY)))
         count = per_sample * round((coordinate.end - coordinate.start) / dt)
         grid = time[0] + dt / per_sample * (np.arange(count) + 0.5)
         on_grid, at_points, at_samples = (
@@ -52,7 +56,8 @@ class LoadFilter:
         )
         gram = on_grid.T @ on_grid
         factor = cho_factor(gram + LOAD_RIDGE * gram.diagonal().mean() * np.eye(len(gram)))
-        return cls(grid, on_grid, factor, at_points, at_samples, per_sample)
+        edge = coordinate.hidden.layers[0].weight.max() * 2 / (coordinate.end - coordinate.start)
+        return cls(grid, on_grid, factor, at_points, at_samples, per_sample, (omega + edge) / 2)
 
     def split(self, equation: Equation, drive: Drive, time: np.ndarray) -> Load:
         terms = drive.terms[:, :, : len(equation.gains), 0]
@@ -62,7 +67,20 @@ class LoadFilter:
         after = np.broadcast_to(-equation.offsets, (len(self.grid) - len(between), terms.shape[2]))
         load = equation.load(self.grid, np.vstack([between, after]))
         amounts = cho_solve(self.factor, load @ self.on_grid, check_finite=False)
-        return Load(self.at_points @ amounts, equation.load(time, terms[:, 0]) - self.at_samples @ amounts)
+        q, dq = self._steady(equation, load - self.on_grid @ amounts)[:, : len(time)]
+        rest = equation.load(time, terms[:, 0]) - self.at_samples @ amounts
+        ddq = rest - equation.damping * dq - equation.stiffness * q
+        return Load(self.at_points @ amounts, np.array([q, dq, ddq]))
+
+    def _steady(self, equation: Equation, rest: np.ndarray) -> Float[np.ndarray, "2 time"]:
+        """q and q' at the samples, which stand half a step of the grid before its points."""
+        step, padded = self.grid[1] - self.grid[0], fft.next_fast_len(5 * len(rest) // 4, real=True)
+        s = 2j * np.pi * fft.rfftfreq(padded, step)
+        above = s.imag > self.cut
+        q = np.zeros_like(s)
+        q[above] = 1 / (s**2 + equation.damping * s + equation.stiffness)[above]
+        q *= fft.rfft(rest, padded) * np.exp(-s * step / 2)
+        return fft.irfft([q, s * q], padded)[:, :: self.per_sample]
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +101,7 @@ class Strand:
 
     def load(self, equation: Equation, drive: Drive, time: np.ndarray) -> Load:
         if self.load_filter is None:
-            return Load(np.zeros(len(self.points)), np.zeros(len(time)))
+            return Load(np.zeros(len(self.points)), np.zeros((3, len(time))))
         return self.load_filter.split(equation, drive, time)
 
 

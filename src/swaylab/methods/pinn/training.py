@@ -14,8 +14,9 @@ from swaylab.methods.pinn.design import Design
 from swaylab.methods.pinn.stage import Stage, State
 from swaylab.records.channels import Interpolation, inputs
 
-# Shares of the physics weight. While it is small the networks follow the data, whatever the start.
-RAMP = (1e-3, 3e-2, 1.0)
+# The physics weight rises by this factor from stage to stage. While it is small the networks follow the
+# data, whatever the start.
+RAMP = 30.0
 MOST_SWEEPS = 6
 # No channel is trusted beyond this share of its own size, nor this many times more than the median one.
 NOISE_FLOOR = 3e-4
@@ -33,9 +34,10 @@ def train(
         (modes, [c for c in columns if not is_initial(state.unknowns, c)])
         for modes, columns in zip(groups, shares, strict=True)
     ]
-    with progress.task("Training", len(groups) * len(RAMP) + 1) as advance:
+    ramp = RAMP ** np.arange(-_stages_below(state, design), 1)
+    with progress.task("Training", len(groups) * len(ramp) + 1) as advance:
         for modes, columns in turns:
-            for share in RAMP:
+            for share in ramp:
                 state = design.fitted_to(state.with_goals(physics_weight=share * weight))
                 state = Stage(state, modes, columns).train(15, 1e-3)
                 advance(1)
@@ -95,6 +97,14 @@ def noise(state: State) -> float:
     return max(float(np.sqrt(np.mean(np.concatenate(misfits) ** 2))), NOISE_FLOOR)
 
 
+def _stages_below(state: State, design: Design) -> int:
+    """A cubic spring's first guess may slip within a cycle, so its equation must start softer than that."""
+    if not design.secant:
+        return 2
+    phase = design.secant * max(np.ptp(goal.target.record.time) for goal in state.goals)
+    return max(2, int(np.ceil(np.log(10 * phase**2) / np.log(RAMP))))
+
+
 def _swept(state: State, turns: Sequence[tuple[Sequence[int], Sequence[int]]]) -> State:
     """The last stages. Sequential ones are repeated, since the first saw the later modes as noise."""
     for _ in range(MOST_SWEEPS):
@@ -145,6 +155,8 @@ def _with_initial_state(state: State) -> State:
     for index, unknown in enumerate(state.unknowns):
         if is_initial(state.unknowns, index) and unknown.record is not None:
             mode, derivative = np.argwhere(np.array(names) == unknown.names[0])[0]
-            coordinate = state.strands[unknown.record][mode].coordinate
-            point[index] = unknown.scaled(coordinate(np.array([coordinate.start]))[derivative, 0])
+            strand, target = state.strands[unknown.record][mode], state.goals[unknown.record].target
+            load = strand.load(state.equations(unknown.record)[mode], target.drive, target.record.time)
+            motion = strand.coordinate(target.record.time[:1]) + load.passed[:, :1]
+            point[index] = unknown.scaled(motion[derivative, 0])
     return replace(state, point=point)
