@@ -5,7 +5,6 @@
 w is the velocity half a step ahead, and f is the system's own `accelerate`. Each lane has its own step.
 """
 
-import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ from jax import Array
 from jaxtyping import Bool, Float, Int
 
 from swaylab.mechanics.drive import Drive
-from swaylab.mechanics.simulator import as_one_kernel
+from swaylab.mechanics.simulator import as_one_kernel, wide_jit
 from swaylab.mechanics.structures.shear_system import drifts
 from swaylab.mechanics.systems import Lanes, Motion, SecondOrder
 
@@ -126,7 +125,6 @@ def _steps(
     return jax.lax.fori_loop(span[0], span[1], step, (*state, plan(span[0], state[1].sound)))[:2]
 
 
-# XLA keeps to 256-bit vectors unless told otherwise. Where there are no wider ones this changes nothing.
-@functools.partial(eqx.filter_jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
+@wide_jit
 def _march(*arguments: Any) -> Any:
     return as_one_kernel(_steps, *arguments)

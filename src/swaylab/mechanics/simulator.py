@@ -1,5 +1,6 @@
 """The one simulator: any `System`, many lanes at once, compiled once for records of any length."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -91,12 +92,16 @@ def as_one_kernel(function: Callable[..., Any], *arguments: Any) -> Any:
     return set_xla_metadata(outputs, xla_cpu_small_call="true", inlineable="false")
 
 
+# XLA keeps to 256-bit vectors unless told otherwise. Where there are no wider ones this changes nothing.
+wide_jit = functools.partial(eqx.filter_jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
+
+
 @eqx.filter_jit
 def _start(system: System, inputs: Array, t: Array) -> Any:
     return as_one_kernel(type(system).start, system, inputs, t)
 
 
-@eqx.filter_jit
+@wide_jit
 def _advance(*arguments: Any) -> Any:
     return as_one_kernel(advance, *arguments)
 
@@ -142,10 +147,17 @@ def refine(simulate: Callable[[int], Response], substeps: int, tolerance: float)
     while True:
         substeps *= 2
         fine = simulate(substeps)
-        change = np.abs(fine.outputs - coarse.outputs).max(axis=0)
-        settled = np.all(change <= tolerance * np.abs(fine.outputs).max(axis=0))
+        settled = _agree(coarse.outputs, fine.outputs, tolerance)
         halvings += bool(fine.sound.all())
         spent = substeps >= MAX_SUBSTEPS or 2 * substeps * len(fine.outputs) > MAX_REFINED_STEPS
         if (settled and fine.sound.all()) or halvings == MAX_HALVINGS or spent:
             return fine
         coarse = fine
+
+
+def _agree(coarse: np.ndarray, fine: np.ndarray, tolerance: float) -> bool:
+    # A block at a time: whole histories do not fit in the processor's cache.
+    blocks = [slice(first, first + BLOCK) for first in range(0, len(fine), BLOCK)]
+    change = np.max([np.abs(fine[block] - coarse[block]).max(axis=0) for block in blocks], axis=0)
+    peak = np.max([np.abs(fine[block]).max(axis=0) for block in blocks], axis=0)
+    return bool(np.all(change <= tolerance * peak))
