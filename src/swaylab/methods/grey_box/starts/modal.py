@@ -15,7 +15,7 @@ from swaylab.mechanics.parameters import UNKNOWN
 from swaylab.mechanics.structures.modal import MAX_MODES, FittedMode, Modal, direct_paths
 from swaylab.methods.grey_box.search import Start
 from swaylab.methods.grey_box.starts.modal_events import Events, Poles
-from swaylab.methods.grey_box.starts.modal_search import search
+from swaylab.methods.grey_box.starts.modal_search import least_gain, search
 from swaylab.methods.grey_box.starts.modal_softening import with_softening
 from swaylab.model.base import Problem
 from swaylab.records.channels import Interpolation, inputs
@@ -71,7 +71,9 @@ def start(error: SimulationError, problem: Problem, random: np.random.Generator)
     motions = [
         np.concatenate(chosen.motions(w, zeta, mix[:, None])) for w, zeta, mix in zip(*poles, strict=True)
     ]
-    return with_softening(error, values, [float(np.abs(z).max()) for z in motions])
+    return with_softening(
+        error, values, [float(np.abs(z).max()) for z in motions], least_gain(chosen, poles, 2)
+    )
 
 
 def _drive(target: Target, interpolation: Interpolation, scales: np.ndarray | float = 1.0) -> Drive:

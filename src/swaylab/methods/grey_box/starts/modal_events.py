@@ -14,6 +14,7 @@ from swaylab.mechanics.structures.modal import pole
 
 MOST_ROWS = 24_000
 FOLDS = 5
+BLOCK = 64
 RIDGE = 1e-10
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 
@@ -140,6 +141,13 @@ class Events:
             weights = self.solve(gram - held.T @ held, cross - held.T @ wanted)
             error += np.sum((held @ weights - wanted) ** 2)
         return error
+
+    def independent_samples(self, poles: Poles) -> float:
+        """How many the residual holds: all, if its energy is spread evenly over time and frequency."""
+        residual = self.residual(self.basis(poles))
+        blocks = np.pad(residual, [(0, -len(residual) % BLOCK), (0, 0)]).reshape(-1, BLOCK, residual.shape[1])
+        energy = np.sum(np.abs(np.fft.rfft(blocks, axis=1)) ** 2, axis=-1) + 1e-100
+        return float(4 * energy.sum() ** 2 / np.sum(energy**2))
 
     @property
     def band(self) -> tuple[float, float]:

@@ -36,15 +36,16 @@ def search(readings: Sequence[Events], modes: int | None, advance: Callable[[int
     """
     events = readings[0]
     poles = chosen = Poles(np.zeros(0), np.zeros(0), np.zeros((0, events.sources), complex))
-    to_beat = np.inf
+    least = np.inf
     while len(poles.omega) < (modes or min(len(chosen.omega) + PATIENCE, MAX_MODES)):
         poles = polish(events, with_another(events, poles))
         errors = [reading.held_out_error(poles) for reading in readings]
         if readings[np.argmin(errors)] is not events:
             events = readings[np.argmin(errors)]
             poles = polish(events, poles)
-        if modes or min(errors) < to_beat:
-            chosen, to_beat = poles, (1 - LEAST_GAIN) * events.held_out_error(poles) - LEAST_SHARE
+        error, added = events.held_out_error(poles), len(poles.omega) - len(chosen.omega)
+        if modes or error < (1 - least_gain(events, poles, 2 * events.sources * added)) * least - LEAST_SHARE:
+            chosen, least = poles, error
         advance(1)
     if modes:
         return Found(events, polish(events, chosen, tolerance=1e-6), np.zeros(modes, bool))
@@ -54,6 +55,15 @@ def search(readings: Sequence[Events], modes: int | None, advance: Callable[[int
     drifting = (poles.ratio < DRIFT_DAMPING) & (poles.omega < DRIFT_CYCLES * events.band[0])
     residual = doubtful | drifting | (poles.ratio >= RESIDUAL_DAMPING)
     return Found(events, poles, residual & ~residual.all())
+
+
+def least_gain(events: Events, poles: Poles, unknowns: int) -> float:
+    """The share of the error that so many more unknowns must remove, when no fold holds them out.
+
+    It is Schwarz's criterion, which bites when a short burst of shaking leaves few independent samples.
+    """
+    samples = events.independent_samples(poles)
+    return max(LEAST_GAIN, min(1 - samples ** (-unknowns / samples), 0.9))
 
 
 def false_peaks(events: Events, poles: Poles) -> tuple[Poles, np.ndarray]:

@@ -10,15 +10,15 @@ from swaylab.mechanics.parameters import UNKNOWN, Unknown
 from swaylab.mechanics.structures.modal import Modal
 from swaylab.methods.grey_box.search import Start
 from swaylab.methods.grey_box.starts.modal_events import regress
-from swaylab.methods.grey_box.starts.modal_search import LEAST_GAIN, LEAST_SHARE
+from swaylab.methods.grey_box.starts.modal_search import LEAST_SHARE
 
 TYPICAL_SOFTENING = 0.1
 # The knee starts at, and stays above, these shares of the mode's largest motion.
 TYPICAL_KNEE, LEAST_KNEE = 0.1, 0.01
 
 
-def with_softening(error: SimulationError, values: Values, reaches: Sequence[float]) -> Start:
-    """A mode may soften if, to first order about the linear fit, that gains as much as a new mode must."""
+def with_softening(error: SimulationError, values: Values, reaches: Sequence[float], gain: float) -> Start:
+    """A mode may soften if, to first order about the linear fit, that removes the share `gain` of the error."""
     linear = error.structure
     assert isinstance(linear, Modal)
     names = {
@@ -44,7 +44,7 @@ def with_softening(error: SimulationError, values: Values, reaches: Sequence[flo
         step = -regress(hessian[np.ix_(free, free)], gradient[free])
         return cost + gradient[free] @ step, step
 
-    to_beat = (1 - LEAST_GAIN) * foreseen(others)[0] - LEAST_SHARE * error.size
+    to_beat = (1 - gain) * foreseen(others)[0] - LEAST_SHARE * error.size
     outcomes = {i: foreseen(np.append(others, np.flatnonzero(keys == name))) for i, name in names.items()}
     return Start(
         softened([i for i, (left, step) in outcomes.items() if left < to_beat and step[-1] > 0], {}), [values]
