@@ -1,6 +1,5 @@
 """From a study to what a job works on: a problem and its test records, or a known model."""
 
-import pkgutil
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from swaylab.model.base import Model, Problem
 from swaylab.records import entries
 from swaylab.records.channels import Channels, RecordOptions
 from swaylab.records.record import Record
+from swaylab.study.hybrid import holds_only_motions, read_hybrid, simulated_problem
 from swaylab.study.roles import for_simulation, with_roles
 from swaylab.study.saving import load
 from swaylab.study.study import Study, blamed_on, read_study
@@ -33,8 +33,9 @@ def load_problem(study: Study, scratch: Path | None = None) -> tuple[Problem, li
         raise InputError('records.train: name the records to fit, as in train = ["events/*.csv"]')
     channels, hybrid = study.channels, None
     if study.hybrid_tables:
-        hybrid = pkgutil.resolve_name("swaylab.study.hybrid:read_hybrid")(study)
-        channels = channels or (study.structure.default_inputs() if study.structure else {})
+        hybrid = read_hybrid(study)
+        if holds_only_motions(study):
+            return simulated_problem(study, hybrid, scratch)
     if not channels:
         raise InputError(
             "channels: add a [channels.NAME] table for each sensor; `swaylab inspect` lists them"

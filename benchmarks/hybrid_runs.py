@@ -1,0 +1,155 @@
+"""Training and running for the hybrid benchmarks. What is finished is kept in out/hybrid, and not redone."""
+
+import functools
+import json
+import pickle
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import hybrid_cases as cases
+import hybrid_opensees
+import numpy as np
+
+import swaylab
+from swaylab.fitting.scores import nrmse
+from swaylab.hybrid.interlocks import Interlocks
+from swaylab.hybrid.loop import run_loop
+from swaylab.hybrid.openfresco.client import RemoteLaboratory
+from swaylab.hybrid.openfresco.wire import Address
+from swaylab.hybrid.partition import Partition
+from swaylab.hybrid.shaking import Shaking
+from swaylab.mechanics.structures.floors import reading
+from swaylab.model.base import Problem
+from swaylab.study.hybrid import ground_channel
+
+CACHE = Path(__file__).resolve().parents[1] / "out" / "hybrid"
+FACTORS = np.resize([0.8, 0.9, 1.0, 1.1, 1.2], 20).tolist()
+
+FIBER_STUDY = """
+[specimen]
+angle = "21.8 deg"
+length_scale = 25
+stiffness = "46.76 kN/mm"
+[loop]
+dt = "0.02 s"
+[channels]
+ground = { column = 1, unit = "m/s2", at = "ground" }
+force = { column = 1, unit = "N" }
+elongation = { column = 1, unit = "m" }
+[records]
+train = ["train-*"]
+dt = "0.001 s"
+[method]
+name = "hybrid-surrogate"
+"""
+
+
+def kept(function):
+    """Keeps each result under the function's name and arguments."""
+
+    @functools.wraps(function)
+    def cached(*arguments):
+        path = CACHE / ("-".join([function.__name__, *map(str, arguments)]) + ".pickle")
+        if not path.exists():
+            result = pickle.dumps(function(*arguments))
+            CACHE.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(result)
+        return pickle.loads(path.read_bytes())
+
+    return cached
+
+
+peer_motions = kept(cases.peer_motions)
+
+
+def train(method, setup, records):
+    floors = {f"floor{n}": reading("displacement", n, "relative") for n in range(1, setup.structure.dofs + 1)}
+    channels = {**ground_channel(None), **floors}
+    return method.fit(
+        Problem(structure=setup.structure, channels=channels, train=records, hybrid=setup)
+    ).model
+
+
+@kept
+def surrogate(delay_ms):
+    return train(swaylab.HybridSurrogate(delay=delay_ms / 1e3), cases.braced_frame(), peer_motions()["train"])
+
+
+@kept
+def deep_lstm(frame, lookback, recipe):
+    """The paper's recipe learns El Centro alone. The last record only validates."""
+    motions = peer_motions()
+    records, epochs = ([cases.el_centro()], 40) if recipe == "biased" else (motions["train"][1::2], 20)
+    method = swaylab.DeepLstm(lookback=lookback, recipe=recipe, epochs=epochs)
+    return train(method, cases.braced_frame(frame), [*records, motions["validate"][5]])
+
+
+def reference(setup, record):
+    return Partition.of(setup).reference(Shaking.of(record["ground"], setup.loop.dt))
+
+
+def error(setup, record, model=None, **options):
+    """NRMSE in percent, or infinity if the test trips."""
+    outcome = swaylab.hybrid_test(setup, record, surrogate=model, **options)
+    return np.inf if outcome.stop else outcome.errors["nrmse"]
+
+
+def force_noise(setup, record):
+    return 0.005 * np.abs(reference(setup, record).force).max() / setup.specimen.force_scale
+
+
+@contextmanager
+def lab_command(setup, scheme="tcp"):
+    """The address of a `swaylab lab` process."""
+    tables = {name: getattr(setup, name).to_table() for name in ("specimen", "actuator", "loop", "link")}
+    lines = (
+        f"{name}.{key} = {json.dumps(value)}\n" for name in tables for key, value in tables[name].items()
+    )
+    CACHE.mkdir(parents=True, exist_ok=True)
+    (CACHE / "lab.toml").write_text("".join(lines))
+    words = [
+        sys.executable,
+        "-m",
+        "swaylab",
+        "lab",
+        CACHE / "lab.toml",
+        "--listen",
+        f"{scheme}://127.0.0.1:0",
+    ]
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as lab:
+        try:
+            yield lab.stderr.readline().split()[-1]
+        finally:
+            lab.kill()
+
+
+def through_lab(setup, record, model, scheme="tcp"):
+    """The history and its NRMSE. The laboratory keeps its own time, so there is no need to wait for the clock."""
+    true = reference(setup, record).elongation
+    computed = model.computed_side(Shaking.of(record["ground"], setup.loop.dt))
+    interlocks = Interlocks(setup.actuator, setup.loop, true[1:] / setup.specimen.length_scale)
+    with lab_command(setup, scheme) as address:
+        connect = functools.partial(RemoteLaboratory, Address.parse(address), setup.link, setup.loop.dt)
+        history = run_loop(setup, computed, connect, interlocks)
+    return history, np.inf if history.trip else 100 * nrmse(true, history.elongation)
+
+
+@kept
+def fiber_run(split, index, factor):
+    """The folder of recorder files. The fiber frame yields at twice the spring's drift, so motions are doubled."""
+    record, folder = peer_motions()[split][index], CACHE / "fiber" / f"{split}-{index}"
+    folder.mkdir(parents=True, exist_ok=True)
+    np.save(folder / "ground.npy", 2 * record["ground"].values)
+    brace = factor * cases.BRACE * 25
+    hybrid_opensees.start("fiber_frame", str(folder), record.dt, cases.MASSES[2], brace, timeout=900)
+    return folder
+
+
+@kept
+def fiber_surrogate():
+    for index, factor in enumerate(np.random.default_rng(0).permutation(np.linspace(0.75, 1.25, 20))):
+        fiber_run("train", index, round(float(factor), 3))
+    (CACHE / "fiber" / "study.toml").write_text(FIBER_STUDY)
+    return swaylab.fit(CACHE / "fiber" / "study.toml", output=CACHE / "fiber").model

@@ -1,0 +1,50 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from swaylab.cli.printing import AsJson, OutputFolder, print_json, print_table, print_warnings
+from swaylab.errors import RunError
+
+
+def command(
+    study: Annotated[Path, typer.Argument(metavar="STUDY", help="A hybrid study (TOML).")],
+    motion: Annotated[Path, typer.Argument(metavar="MOTION", help="The ground motion.")],
+    output: OutputFolder,
+    connect: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A laboratory: tcp://HOST:PORT or udp://HOST:PORT.")
+    ] = None,
+    surrogate: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A trained surrogate, in place of the integrator.")
+    ] = None,
+    feedback: Annotated[
+        str, typer.Option(metavar="MODE", help="closed; or for deep-lstm, first or last (use the reference).")
+    ] = "closed",
+    scale: Annotated[float, typer.Option(help="Multiply the motion by this.")] = 1.0,
+    as_json: AsJson = False,
+) -> None:
+    """Run a hybrid test, virtual without --connect, and write history.csv, result.json and report.html."""
+    from swaylab.hybrid.criteria import MEANINGS
+    from swaylab.jobs.hybrid import hybrid_test
+
+    outcome = hybrid_test(
+        study,
+        motion,
+        surrogate=surrogate,
+        feedback=feedback,
+        scale=scale,
+        connect=connect,
+        output=output,
+        warn=lambda warning: print_warnings([warning]),
+    )
+    if as_json:
+        print_json(outcome.to_json())
+    else:
+        rows = [["NRMSE", "Computed displacement against the reference (%)", outcome.errors.get("nrmse")]]
+        rows += [[name, MEANINGS[name], value] for name, value in outcome.criteria.items()]
+        rows += [[name, "Time for a step (ms)", value] for name, value in outcome.step_times.items()]
+        title = f"{outcome.computed}, with {outcome.laboratory}: {outcome.history.steps} steps"
+        print_table(title, ["", "measure", "value"], [row for row in rows if row[-1] is not None])
+        print(f"Results: {output.resolve()}")
+    if outcome.stop:
+        raise RunError(outcome.stop)

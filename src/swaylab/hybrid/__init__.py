@@ -1,0 +1,1 @@
+"""Hybrid tests: a computed structure in a loop with a specimen."""

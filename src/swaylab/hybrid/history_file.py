@@ -1,0 +1,50 @@
+"""history.csv, written as the test runs. A test cannot be repeated, so none overwrites another."""
+
+import itertools
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TextIO
+
+from swaylab.hybrid.laboratory import Trip
+
+FILES = ("history.csv", "result.json", "report.html")
+COLUMNS = ("time (s)", "command (m)", "measured (m)", "force (N)")
+
+
+class HistoryFile:
+    """Call it with each row. At the first, the files of an earlier test become history.1.csv and so on."""
+
+    def __init__(self, folder: Path, places: Sequence[str]) -> None:
+        self._folder, self._places = folder, places
+        self._file: TextIO | None = None
+
+    def __call__(self, row: Sequence[float]) -> None:
+        try:
+            if self._file is None:
+                _set_aside(self._folder)
+                # Line buffering hands each row to the system, where it outlives this process.
+                self._file = (self._folder / FILES[0]).open("x", buffering=1, encoding="utf-8", newline="")
+                self._file.write(",".join([*COLUMNS, *(f"{place} (m)" for place in self._places)]) + "\n")
+            self._file.write(",".join([f"{row[0]:.14g}", *map(repr, row[1:])]) + "\n")
+        except OSError as error:
+            raise Trip("disk", f"cannot write the history in {self._folder}: {error.strerror}") from None
+
+    def close(self) -> None:
+        # A failure here repeats one that has tripped the test already.
+        with suppress(OSError):
+            if self._file:
+                self._file.close()
+
+
+def _set_aside(folder: Path) -> None:
+    paths = [folder / name for name in FILES]
+    if not paths[0].exists():
+        return
+    for number in itertools.count(1):
+        numbered = {path: path.with_stem(f"{path.stem}.{number}") for path in paths}
+        if not any(target.exists() for target in numbered.values()):
+            break
+    for path, target in numbered.items():
+        if path.exists():
+            path.rename(target)

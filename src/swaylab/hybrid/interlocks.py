@@ -1,0 +1,111 @@
+"""What stops a test. These guards sit inside the laboratory's own, and never replace them."""
+
+import math
+
+import numpy as np
+
+from swaylab.hybrid.laboratory import Reading, Trip
+from swaylab.hybrid.settings import Actuator, Loop
+
+# Less travel than this, in metres, may be lost in a sensor's resolution.
+RESOLUTION = 2e-5
+# A move is real once it is this share of the largest command so far.
+REAL_MOVE = 0.05
+# A displacement may lag a real move by this many seconds, and three steps, before it counts as frozen.
+LONGEST_LAG = 0.1
+LOOK_AHEAD = 1.0
+
+
+class Interlocks:
+    """Call `before` with each command and `after` with each reading; either may raise `Trip`.
+
+    `expected` is the displacement that the nominal specimen should go through, at each step.
+    """
+
+    def __init__(self, actuator: Actuator, loop: Loop, expected: np.ndarray | None = None) -> None:
+        self._stroke = actuator.stroke or math.inf
+        self._velocity = actuator.max_velocity or math.inf
+        self._force = actuator.max_force or math.inf
+        self._dt = loop.dt
+        self._command = self._peak = 0.0
+        self._growth = None if expected is None else _Growth(expected, loop)
+        self._still_displacement, self._still_force = _Unchanged(), _Unchanged()
+        self._lagging = 0
+
+    def before(self, command: float) -> None:
+        if not math.isfinite(command):
+            raise Trip("command", f"the computed command is {command}, and was not sent")
+        if abs(command) > self._stroke:
+            raise Trip("stroke", _refused(command, self._stroke, "mm", "stroke"))
+        velocity = (command - self._command) / self._dt
+        if abs(velocity) > self._velocity:
+            raise Trip("velocity", _refused(velocity, self._velocity, "mm/s", "velocity limit"))
+        if self._growth:
+            self._growth.check(command)
+        self._command, self._peak = command, max(self._peak, abs(command))
+
+    def after(self, reading: Reading) -> None:
+        displacement, force, _ = reading
+        for name, value in (("displacement", displacement), ("force", force)):
+            if not math.isfinite(value):
+                raise Trip("signal", f"the measured {name} is {value}, not a finite number")
+        if abs(force) > self._force:
+            raise Trip(
+                "force", f"the force is {force / 1e3:.4g} kN, past the limit of {self._force / 1e3:.4g} kN"
+            )
+
+        real = max(REAL_MOVE * self._peak, RESOLUTION)
+        moved = max(self._still_displacement.moves(displacement, self._command)) > real
+        self._lagging = self._lagging + 1 if moved else 0
+        if self._lagging > max(3, LONGEST_LAG / self._dt):
+            raise Trip("frozen", f"the measured displacement is frozen at {displacement * 1e3:.4g} mm")
+        # A specimen that slides keeps one force, but only until it turns back.
+        if min(self._still_force.moves(force, displacement)) > real:
+            raise Trip("frozen", f"the measured force is frozen at {force / 1e3:.4g} kN")
+
+
+def _refused(value: float, limit: float, unit: str, name: str) -> str:
+    asked, allowed = (f"{1e3 * size:.4g} {unit}" for size in (value, limit))
+    return f"a command of {asked} is past the {name} of {allowed}, and was not sent"
+
+
+class _Unchanged:
+    def __init__(self) -> None:
+        self._signal = math.nan
+        self._lowest = self._highest = self._rise = self._fall = 0.0
+
+    def moves(self, signal: float, position: float) -> tuple[float, float]:
+        """The largest rise and fall of `position` since `signal` last changed."""
+        if signal != self._signal:
+            self._signal, self._lowest, self._highest = signal, position, position
+            self._rise = self._fall = 0.0
+        self._lowest, self._highest = min(self._lowest, position), max(self._highest, position)
+        self._rise = max(self._rise, position - self._lowest)
+        self._fall = max(self._fall, self._highest - position)
+        return self._rise, self._fall
+
+
+class _Growth:
+    """Trips on a swing that outgrows the last one, and passes a multiple of the widest expected so far."""
+
+    def __init__(self, expected: np.ndarray, loop: Loop) -> None:
+        width = np.maximum.accumulate(expected) - np.minimum.accumulate(expected)
+        soon = np.minimum(np.arange(len(width)) + round(LOOK_AHEAD / loop.dt), len(width) - 1)
+        self._allowed = iter(loop.growth_limit * np.maximum(width[soon], max(0.1 * width[-1], RESOLUTION)))
+        self._limit = loop.growth_limit
+        self._turn = self._tip = self._last_swing = 0.0
+
+    def check(self, command: float) -> None:
+        swing = self._tip - self._turn
+        if (command - self._tip) * swing >= 0:
+            self._tip = command
+        elif abs(command - self._tip) > 0.2 * abs(swing):
+            self._turn, self._tip, self._last_swing = self._tip, command, abs(swing)
+        width, allowed = abs(self._tip - self._turn), next(self._allowed)
+        # One long slide, as when a specimen yields, is no oscillation.
+        if width > allowed and width > self._last_swing > allowed / self._limit:
+            raise Trip(
+                "oscillation",
+                f"a growing oscillation has reached {width * 1e3:.4g} mm from peak to peak, over "
+                f"{self._limit:g} times what was expected; check the actuator's delay and the force's sign",
+            )

@@ -1,0 +1,83 @@
+"""The specimen side of a test. Everything here is in SI, at laboratory scale."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from swaylab.errors import RunError
+from swaylab.hybrid.rig import Rig
+from swaylab.hybrid.settings import Actuator, Specimen
+from swaylab.hybrid.stepping import Stepper
+
+# From a target and its time to the force, or to the measured displacement and the force.
+Callback = Callable[[float, float], float | tuple[float, float]]
+
+
+class Trip(RunError):
+    """The test must stop. `cause` is one word for programs, and the message says why."""
+
+    def __init__(self, cause: str, message: str) -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class Reading(NamedTuple):
+    """Only a virtual laboratory knows the `actual` displacement, free of its sensor's noise."""
+
+    displacement: float
+    force: float
+    actual: float = math.nan
+
+
+class Laboratory(ABC):
+    @abstractmethod
+    def impose(self, target: float, time: float) -> Reading:
+        """Move to `target`, which is due at `time`, and measure there."""
+
+    def close(self) -> None:  # noqa: B027
+        """End the test, leaving the actuator at its last target."""
+
+
+class VirtualLaboratory(Laboratory):
+    """A `trial` starts from the last `commit`, however many trials came between."""
+
+    def __init__(self, specimen: Specimen, actuator: Actuator, dt: float) -> None:
+        self._noise_sizes = np.array(
+            [actuator.force_noise, *[actuator.displacement_noise] * actuator.ticks(dt)]
+        )
+        self._step = Stepper(Rig.of(specimen, actuator, dt), 1 + len(self._noise_sizes))
+        self._random = np.random.default_rng(actuator.seed)
+        self._trial = self._step.rest
+        self.saturated = False
+        self.commit()
+
+    def trial(self, target: float) -> Reading:
+        self._trial, outputs = self._step(self._committed, (target,), self._noise)
+        measured, force, actual, saturated = outputs.tolist()
+        self.saturated = bool(saturated)
+        return Reading(measured, force, actual)
+
+    def commit(self) -> None:
+        self._committed = self._trial
+        self._noise = self._noise_sizes * self._random.standard_normal(len(self._noise_sizes))
+
+    def impose(self, target: float, time: float) -> Reading:
+        reading = self.trial(target)
+        self.commit()
+        return reading
+
+
+class CallbackLaboratory(Laboratory):
+    def __init__(self, callback: Callback) -> None:
+        self._callback = callback
+
+    def impose(self, target: float, time: float) -> Reading:
+        try:
+            answer = self._callback(target, time)
+            measured, force = answer if np.size(answer) == 2 else (target, answer)  # type: ignore[misc]
+            return Reading(float(measured), float(force))  # type: ignore[arg-type]
+        except Exception as error:
+            raise Trip("callback", f"the specimen's callback failed: {error!r}") from error

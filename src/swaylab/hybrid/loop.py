@@ -1,0 +1,154 @@
+"""The one loop of a hybrid test, whatever stands on either side."""
+
+import gc
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from jaxtyping import Float
+
+from swaylab.hybrid.computed import ComputedSide
+from swaylab.hybrid.interlocks import Interlocks
+from swaylab.hybrid.laboratory import Laboratory, Trip, VirtualLaboratory
+from swaylab.hybrid.pacing import Clock, Pacer
+from swaylab.hybrid.settings import Actuator, Setup
+from swaylab.hybrid.stepping import Stepper
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """One entry a step, from rest at time 0. `motion` and `elongation` are at full scale, the rest not.
+
+    `step_times` is the seconds from each force to the next, less any wait for the clock.
+    """
+
+    time: np.ndarray
+    command: np.ndarray
+    measured: np.ndarray
+    force: np.ndarray
+    actual: np.ndarray
+    motion: Float[np.ndarray, "time place"]
+    elongation: np.ndarray
+    step_times: np.ndarray
+    late_steps: int
+    trip: Trip | None
+
+    @property
+    def steps(self) -> int:
+        return len(self.time) - 1
+
+
+def run_loop(
+    setup: Setup,
+    computed: ComputedSide,
+    connect: Callable[[], Laboratory],
+    interlocks: Interlocks | None = None,
+    *,
+    record: Callable[[Sequence[float]], None] = lambda row: None,
+    paced: bool = False,
+    clock: Clock = Clock(),  # noqa: B008
+) -> History:
+    """Run to the end of the motion, or to a trip. `connect` is called once everything is compiled.
+
+    `record` is given each row as it is measured: time, command, measured, force, and the places' motion.
+    """
+    dt, length_scale, force_scale = setup.loop.dt, setup.specimen.length_scale, setup.specimen.force_scale
+    interlocks = interlocks or Interlocks(Actuator(), setup.loop)
+    pacer = Pacer(setup.loop, clock)
+    step = Stepper(computed.part, 1 + computed.drive.shape[1])
+    rows = np.zeros((len(computed.drive) + 1, 4 + len(computed.places)))
+    actual, step_times = np.zeros(len(rows)), np.zeros(len(rows))
+    state, force, done, trip = step.rest, 0.0, 0, None
+
+    with _without_collection(), closing(connect()) as laboratory, _signals_deferred() as signals:
+        try:
+            record(rows[0].tolist())
+            last = clock.now()
+            for n, drive in enumerate(computed.drive, 1):
+                state, outputs = step(state, (force * force_scale,), drive)
+                elongation, *motion = outputs.tolist()
+                command = elongation / length_scale
+                interlocks.before(command)
+                if paced:
+                    ready = clock.now()
+                    pacer.wait()
+                    last += clock.now() - ready
+                if signals:
+                    raise KeyboardInterrupt
+                reading = laboratory.impose(command, n * dt)
+                now, force = clock.now(), reading.force
+                rows[n] = row = [n * dt, command, reading.displacement, force, *motion]
+                actual[n], step_times[n], last, done = reading.actual, now - last, now, n
+                record(row)
+                interlocks.after(reading)
+        except Trip as error:
+            trip = error
+        except KeyboardInterrupt:
+            trip = Trip("interrupted", "the test was interrupted")
+
+    rows = rows[: done + 1]
+    time, command, measured, force = rows[:, :4].T
+    elongation = rows[:, 4:] @ computed.direction
+    return History(
+        time,
+        command,
+        measured,
+        force,
+        actual[: done + 1],
+        rows[:, 4:],
+        elongation,
+        step_times[1 : done + 1],
+        pacer.late_steps,
+        trip,
+    )
+
+
+def run_virtual(setup: Setup, computed: ComputedSide, interlocks: Interlocks | None = None) -> History:
+    """Against the study's own virtual laboratory."""
+    laboratory = VirtualLaboratory(setup.specimen, setup.actuator, setup.loop.dt)
+    return run_unattended(setup, computed, laboratory, interlocks)
+
+
+def run_unattended(
+    setup: Setup, computed: ComputedSide, laboratory: Laboratory, interlocks: Interlocks | None
+) -> History:
+    """A run that is one step in some longer work, all of which Ctrl-C must stop."""
+    history = run_loop(setup, computed, lambda: laboratory, interlocks)
+    if history.trip and history.trip.cause == "interrupted":
+        raise KeyboardInterrupt
+    return history
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[list[int]]:
+    """Note a first Ctrl-C or SIGTERM, so that the step in hand is kept. A second acts at once."""
+    received: list[int] = []
+
+    def note(number: int, frame: object) -> None:
+        received.append(number)
+        if len(received) > 1:
+            raise KeyboardInterrupt
+
+    # Only the main thread is given signals.
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    earlier = {number: signal.signal(number, note) for number in numbers}
+    try:
+        yield received
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """One pass of the garbage collector can outlast a step."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

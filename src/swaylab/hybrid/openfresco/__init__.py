@@ -1,0 +1,1 @@
+"""The OpenFresco wire protocol, from both ends."""

@@ -1,0 +1,76 @@
+"""A laboratory at the far end of a link: an OpenFresco site or element server, or an OpenSees adapter."""
+
+import struct
+from contextlib import suppress
+
+from swaylab.errors import RunError
+from swaylab.hybrid.laboratory import Laboratory, Reading, Trip
+from swaylab.hybrid.openfresco.messages import SIZE_VECTOR, Code, Sizes
+from swaylab.hybrid.openfresco.wire import GREETING, WELCOME, Address, Wire, reason
+from swaylab.hybrid.settings import Link
+
+
+class RemoteLaboratory(Laboratory):
+    """Connects when it is built. A command is never sent twice: after any failure the test is over."""
+
+    def __init__(self, address: Address, link: Link, dt: float) -> None:
+        self._address, self._dt = address, dt
+        self._metres, self._newtons = link.metres, link.newtons
+        self._sizes = sizes = Sizes(*link.sizes)
+        self._dof = (link.dof or sizes.dofs) - 1
+        self._format = struct.Struct(f"<{sizes.data_size}d")
+        self._earlier = (0.0, 0.0)
+        # An adapter dies of any request but these two. OpenFresco refreshes only the blocks it is asked for.
+        adapter = link.peer == "adapter"
+        self._ask = self._bare(Code.GET_FORCE if adapter or not sizes.daq_displacement else Code.GET_ALL)
+        self._commit = None if adapter else self._bare(Code.COMMIT)
+
+        connection = address.socket()
+        try:
+            connection.settimeout(link.timeout)
+            connection.connect((address.host, address.port))
+            self._wire = Wire(connection)
+            if address.scheme == "udp" and (adapter if link.handshake is None else link.handshake):
+                self._wire.send(GREETING)
+                if self._wire.receive(1) != WELCOME:
+                    raise ConnectionError("a wrong answer to the handshake")
+            self._wire.send(SIZE_VECTOR.pack(*sizes))
+        except OSError as error:
+            connection.close()
+            raise RunError(f"cannot connect to {address}: {reason(error)}; start its server first") from None
+
+    def impose(self, target: float, time: float) -> Reading:
+        try:
+            self._wire.send(self._trial(target / self._metres, time), self._ask)
+            reply = self._format.unpack(self._wire.receive(self._format.size))
+        except OSError as error:
+            raise Trip("link", f"the link to {self._address} is lost: {reason(error)}") from None
+        if self._commit:
+            # The reading must be kept; if the link has just gone, the next step will find that out.
+            with suppress(OSError):
+                self._wire.send(self._commit)
+        measured = reply[self._dof] * self._metres if self._sizes.daq_displacement else target
+        return Reading(measured, reply[sum(self._sizes.daq[:3]) + self._dof] * self._newtons)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._wire.send(self._bare(Code.END))
+        self._wire.close()
+
+    def _trial(self, target: float, time: float) -> bytes:
+        last, before = self._earlier
+        self._earlier = target, last
+        velocity = (3 * target - 4 * last + before) / (2 * self._dt)
+        acceleration = (target - 2 * last + before) / self._dt**2
+        numbers, at = [0.0] * self._sizes.data_size, 1
+        numbers[0] = Code.TRIAL
+        for size, value in zip(self._sizes.ctrl, (target, velocity, acceleration), strict=False):
+            if size:
+                numbers[at + self._dof] = value
+            at += size
+        if self._sizes.ctrl_time:
+            numbers[at] = time
+        return self._format.pack(*numbers)
+
+    def _bare(self, code: Code) -> bytes:
+        return self._format.pack(code, *[0.0] * (self._sizes.data_size - 1))

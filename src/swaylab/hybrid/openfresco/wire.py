@@ -1,0 +1,80 @@
+"""Whole messages over TCP or UDP."""
+
+import socket
+from typing import NamedTuple, Self
+from urllib.parse import urlsplit
+
+from swaylab.errors import InputError
+
+# OpenSees and OpenFresco cut a longer message into datagrams of this many bytes.
+LONGEST_DATAGRAM = 9126
+GREETING, WELCOME = b"a", b"b"
+
+
+class Address(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+
+    @classmethod
+    def parse(cls, text: str, *, listening: bool = False) -> Self:
+        """A listener may leave out the host, for loopback, and give port 0, for any that is free."""
+        try:
+            url = urlsplit(text.strip())
+            host, port = url.hostname or ("127.0.0.1" if listening else ""), url.port
+            host.encode("idna")
+            clean = url.scheme in ("tcp", "udp") and url.path in ("", "/") and not url.query
+        except ValueError:
+            clean = False
+        if not clean or not host or ":" in host or port is None or not (port or listening):
+            raise InputError(f"{text!r} is not an address; write tcp://HOST:PORT or udp://HOST:PORT, on IPv4")
+        return cls(url.scheme, host, port)
+
+    def __str__(self) -> str:
+        return f"{self.scheme}://{self.host}:{self.port}"
+
+    def socket(self) -> socket.socket:
+        return socket.socket(
+            socket.AF_INET, socket.SOCK_STREAM if self.scheme == "tcp" else socket.SOCK_DGRAM
+        )
+
+
+class Wire:
+    """A connected socket. Every failure is an `OSError`."""
+
+    def __init__(self, connected: socket.socket, *, acknowledge_at_once: bool = False) -> None:
+        self._socket = connected
+        self._stream = connected.type == socket.SOCK_STREAM
+        # OpenSees holds each request until the last is acknowledged, which takes 40 ms unless we hurry it.
+        # Only Linux can.
+        self._hurry = getattr(socket, "TCP_QUICKACK", None) if self._stream and acknowledge_at_once else None
+        if self._stream:
+            connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    def send(self, *messages: bytes) -> None:
+        if self._stream:
+            self._socket.sendall(b"".join(messages))
+            return
+        for message in messages:
+            for start in range(0, len(message), LONGEST_DATAGRAM):
+                self._socket.send(message[start : start + LONGEST_DATAGRAM])
+
+    def receive(self, size: int) -> bytes:
+        message = b""
+        while len(message) < size:
+            if self._hurry:
+                self._socket.setsockopt(socket.IPPROTO_TCP, self._hurry, 1)
+            piece = self._socket.recv(size - len(message) if self._stream else 65536)
+            if not piece:
+                raise ConnectionError("the other end closed the connection")
+            message += piece
+        if len(message) > size:
+            raise ConnectionError(f"a message of {len(message)} bytes came where {size} were agreed")
+        return message
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+def reason(error: OSError) -> str:
+    return "no answer in time" if isinstance(error, TimeoutError) else error.strerror or str(error)

@@ -1,0 +1,66 @@
+"""What can be known of a test before anything moves."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from swaylab.errors import Notice
+from swaylab.fitting.scores import nrmse
+from swaylab.hybrid.computed import ComputedSide
+from swaylab.hybrid.interlocks import Interlocks
+from swaylab.hybrid.loop import History, run_virtual
+from swaylab.hybrid.partition import Reference
+from swaylab.hybrid.settings import Setup
+
+# The computed side's own error, as NRMSE, that earns a warning.
+TOLERATED = 0.01
+
+
+def expected_travel(setup: Setup, steps: int, ideal: History, reference: Reference | None) -> np.ndarray:
+    """The nominal specimen's displacement at each step, at laboratory scale."""
+    elongation = (reference or ideal).elongation[1:]
+    return np.pad(elongation, (0, steps - len(elongation))) / setup.specimen.length_scale
+
+
+def own_error(setup: Setup, ideal: History, reference: Reference, integrated: bool) -> Iterator[Notice]:
+    """`ideal` is the test with a perfect actuator, so what error it has is the computed side's."""
+    error = nrmse(reference.elongation[: ideal.steps + 1], ideal.elongation)
+    if not error > TOLERATED:
+        return
+    found = f"even with a perfect actuator, is {100 * error:.3g}% (NRMSE) off the whole structure"
+    if integrated:
+        remedy = "shorten loop.dt, or train a surrogate for this step"
+        yield Notice("coarse-step", f"KR-alpha at a step of {setup.loop.dt:g} s, {found}; {remedy}")
+    else:
+        yield Notice(
+            "poor-fit", f"the surrogate, {found}; train it on this study, with motions like this one"
+        )
+
+
+def limits_passed(setup: Setup, ideal: History) -> Iterator[Notice]:
+    if ideal.trip:
+        yield Notice("limit", f"the rehearsal stops at {ideal.time[-1]:.4g} s: {ideal.trip}")
+        return
+    actuator, velocity = setup.actuator, np.diff(ideal.command, prepend=0) / setup.loop.dt
+    for key, values, size, unit in [
+        ("stroke", ideal.command, 1e-3, "mm"),
+        ("max_velocity", velocity, 1e-3, "mm/s"),
+        ("max_force", ideal.force, 1e3, "kN"),
+    ]:
+        limit, peak = getattr(actuator, key), np.abs(values).max()
+        if limit and peak > limit:
+            when = ideal.time[np.argmax(np.abs(values) > limit)]
+            yield Notice(
+                "limit",
+                f"the rehearsal passes actuator.{key} ({limit / size:.4g} {unit}) at "
+                f"{when:.4g} s and peaks at {peak / size:.4g} {unit}, so the test would trip; scale the motion down",
+            )
+
+
+def virtual_trip(setup: Setup, computed: ComputedSide, expected: np.ndarray) -> Iterator[Notice]:
+    """Before a real test: the same one in the study's virtual laboratory, with its delay and noise."""
+    history = run_virtual(setup, computed, Interlocks(setup.actuator, setup.loop, expected))
+    if history.trip:
+        yield Notice(
+            "limit", f"in the virtual laboratory it trips at {history.time[-1]:.4g} s: {history.trip}"
+        )

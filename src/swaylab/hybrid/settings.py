@@ -1,0 +1,180 @@
+"""The tables of a hybrid study. Specimen, actuator and link are at laboratory scale."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, FiniteFloat, PositiveInt, field_validator, model_validator
+
+from swaylab.errors import InputError
+from swaylab.hybrid.openfresco.messages import SITE, Sizes
+from swaylab.mechanics.parameters import Parameter, Value
+from swaylab.mechanics.springs import HasSpring
+from swaylab.mechanics.structures.floors import Floors
+from swaylab.records import units
+from swaylab.records.settings import Duration, Measured, Settings
+
+MAX_TICKS_A_STEP = 4096
+SLOWEST_ATS_RATE = 200.0
+
+Delay = Annotated[float, Measured("s"), Field(ge=0, le=0.08)]
+
+
+class Specimen(HasSpring):
+    """What sits in the laboratory: F = m d'' + c d' + spring(d), positive in tension."""
+
+    damping: Annotated[Value, Parameter("N s/m", low=0)] = 0.0
+    mass: Annotated[Value, Parameter("kg", low=0)] = 0.0
+    story: PositiveInt = 1
+    angle: Annotated[float, Measured("rad")] = 0.0
+    length_scale: float = Field(1.0, gt=0, allow_inf_nan=False)
+
+    def model_post_init(self, context: object) -> None:
+        if unknowns := self.unknowns():
+            raise ValueError(f"give {', '.join(unknowns)}, or model: a test needs a nominal specimen")
+        if abs(self.angle) > math.radians(89):
+            raise ValueError("angle is from the horizontal, and must be below 89 deg")
+
+    @property
+    def force_scale(self) -> float:
+        return self.length_scale**2
+
+    def direction(self, floors: int) -> np.ndarray:
+        """Its elongation at full scale for a unit displacement of each floor."""
+        if self.story > floors:
+            raise InputError(f"specimen.story is {self.story}, but the structure has only {floors}")
+        return math.cos(self.angle) * (np.eye(floors) - np.eye(floors, k=-1))[self.story - 1]
+
+
+class Transfer(Settings):
+    """Displacement over command, as polynomials in s (rad/s), highest power first."""
+
+    numerator: tuple[FiniteFloat, ...] = Field(min_length=1, max_length=13)
+    denominator: tuple[FiniteFloat, ...] = Field(min_length=1, max_length=13)
+
+    @model_validator(mode="after")
+    def _is_an_actuator(self) -> Self:
+        if not (self.numerator[0] and self.denominator[0]) or len(self.numerator) > len(self.denominator):
+            raise ValueError("start each polynomial at its highest power; the numerator's may not be higher")
+        if (np.roots(self.denominator).real >= 0).any():
+            raise ValueError("this transfer function is unstable; check the denominator")
+        return self
+
+
+class Actuator(Settings):
+    """The three limits guard every test. The other keys describe the virtual laboratory."""
+
+    stroke: Annotated[float, Measured("m"), Field(gt=0)] | None = None
+    max_velocity: Annotated[float, Measured("m/s"), Field(gt=0)] | None = None
+    max_force: Annotated[float, Measured("N"), Field(gt=0)] | None = None
+    delay: Delay = 0.0
+    rate: Annotated[float, Measured("Hz"), Field(gt=0, le=1e5)] = 2048.0
+    transfer: Transfer | None = None
+    force_noise: Annotated[float, Measured("N"), Field(ge=0)] = 0.0
+    displacement_noise: Annotated[float, Measured("m"), Field(ge=0)] = 0.0
+    compensator: Literal["none", "ats"] = "none"
+    expected_delay: Delay = 0.0
+    seed: int = Field(0, ge=0)
+
+    @field_validator("compensator", mode="before")
+    @classmethod
+    def _any_case(cls, name: Any) -> Any:
+        return name.lower() if isinstance(name, str) else name
+
+    @model_validator(mode="after")
+    def _compensator_suits(self) -> Self:
+        if self.compensator == "ats" and self.rate < SLOWEST_ATS_RATE:
+            raise ValueError(f"ATS needs a controller rate of at least {SLOWEST_ATS_RATE:g} Hz")
+        return self
+
+    def ticks(self, dt: float) -> int:
+        """Controller ticks to a step. An actuator with no dynamics goes straight to each target."""
+        dynamic = self.delay or self.transfer or self.compensator == "ats"
+        return max(1, round(self.rate * dt)) if dynamic else 1
+
+
+class Loop(Settings):
+    dt: Annotated[float, Measured("s"), Field(ge=1e-5, le=1)]
+    spectral_radius: float = Field(1.0, ge=0, le=1)
+    growth_limit: float = Field(3.0, gt=1, allow_inf_nan=False)
+    max_late_steps: PositiveInt | None = None
+
+
+class Link(Settings):
+    """How to talk to a laboratory. `dof` counts from 1; the default is the last."""
+
+    length_unit: str | None = None
+    force_unit: str | None = None
+    sizes: tuple[int, ...] = Field(tuple(SITE), min_length=11, max_length=11)
+    dof: PositiveInt | None = None
+    peer: Literal["openfresco", "adapter"] = "openfresco"
+    handshake: bool | None = None
+    timeout: Annotated[Duration, Field(le=3600)] = 5.0
+
+    @field_validator("length_unit", "force_unit")
+    @classmethod
+    def _measures(cls, label: str | None, info: Any) -> str | None:
+        if label is not None:
+            units.factor(label, "m" if info.field_name == "length_unit" else "N")
+        return label
+
+    @field_validator("sizes", mode="before")
+    @classmethod
+    def _from_text(cls, sizes: Any) -> Any:
+        return sizes.replace(",", " ").split() if isinstance(sizes, str) else sizes
+
+    @model_validator(mode="after")
+    def _sizes_suit(self) -> Self:
+        sizes = Sizes(*self.sizes)
+        if problem := sizes.problem():
+            raise ValueError(f"sizes: {problem}")
+        if self.dof and self.dof > sizes.dofs:
+            raise ValueError(f"dof is {self.dof}, but sizes gives only {sizes.dofs}")
+        if self.peer == "adapter" and not sizes.daq_displacement:
+            raise ValueError("sizes: an adapter element must be asked for its displacement too")
+        return self
+
+    @property
+    def metres(self) -> float:
+        """The size of the link's unit of length."""
+        return units.factor(self.length_unit or "m", "m")
+
+    @property
+    def newtons(self) -> float:
+        return units.factor(self.force_unit or "N", "N")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Setup:
+    """A hybrid study. With no `structure`, only a surrogate can stand on the computed side."""
+
+    specimen: Specimen
+    loop: Loop
+    structure: Floors | None = None
+    actuator: Actuator = field(default_factory=Actuator)
+    link: Link = field(default_factory=Link)
+
+    def __post_init__(self) -> None:
+        if self.actuator.ticks(self.loop.dt) > MAX_TICKS_A_STEP:
+            raise InputError(
+                f"actuator.rate gives over {MAX_TICKS_A_STEP} ticks to a step; lower it or loop.dt"
+            )
+
+    def idealised(self) -> Self:
+        """The same test with a perfect actuator that has no limits."""
+        return replace(self, actuator=Actuator())
+
+    def require_ready_to_connect(self) -> None:
+        keys = {
+            "actuator": ("stroke", "max_velocity", "max_force"),
+            "link": ("length_unit", "force_unit"),
+        }
+        missing = [
+            f"{table}.{key}"
+            for table in keys
+            for key in keys[table]
+            if not getattr(getattr(self, table), key)
+        ]
+        if missing:
+            raise InputError(f"a test in a laboratory needs its limits and units; give {', '.join(missing)}")

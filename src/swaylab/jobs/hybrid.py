@@ -1,0 +1,166 @@
+"""Rehearse a hybrid test, run it, and write it out with its report."""
+
+import json
+import math
+import os
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from swaylab import atomic
+from swaylab.errors import InputError, Notice
+from swaylab.hybrid import rehearsal
+from swaylab.hybrid.computed import ComputedSide
+from swaylab.hybrid.history_file import FILES, HistoryFile
+from swaylab.hybrid.interlocks import Interlocks
+from swaylab.hybrid.kr_alpha import integrated
+from swaylab.hybrid.laboratory import Callback, CallbackLaboratory, Laboratory, VirtualLaboratory
+from swaylab.hybrid.loop import run_loop, run_virtual
+from swaylab.hybrid.openfresco.client import RemoteLaboratory
+from swaylab.hybrid.openfresco.wire import Address
+from swaylab.hybrid.outcome import Outcome
+from swaylab.hybrid.partition import Partition, Reference
+from swaylab.hybrid.settings import Setup
+from swaylab.hybrid.shaking import Shaking
+from swaylab.methods.surrogates.base import FEEDBACKS, Surrogate
+from swaylab.model.base import Model
+from swaylab.precision import float64
+from swaylab.records.channels import RecordOptions
+from swaylab.records.preparing import prepare
+from swaylab.records.reading import read
+from swaylab.records.record import Record
+from swaylab.report import render
+from swaylab.report.hybrid_page import hybrid_page
+from swaylab.study.hybrid import ground_channel, read_hybrid
+from swaylab.study.saving import load
+from swaylab.study.study import Study, blamed_on, read_study
+
+PathLike = str | os.PathLike[str]
+
+
+@float64
+def hybrid_test(
+    study: PathLike | Setup,
+    motion: PathLike | Record,
+    *,
+    surrogate: PathLike | Model | None = None,
+    feedback: str = "closed",
+    scale: float = 1.0,
+    connect: str | Callback | None = None,
+    output: PathLike | None = None,
+    warn: Callable[[Notice], None] = lambda warning: None,
+) -> Outcome:
+    """Run a test in the study's virtual laboratory, or in the one to `connect` to.
+
+    That is an address, or a function from a displacement and its time to the force (or to the measured
+    displacement and the force), in SI at laboratory scale. A trip is returned, as `history.trip`, not
+    raised. `warn` hears of each warning as it arises: the rehearsal's come before anything moves.
+    """
+    address = Address.parse(connect) if isinstance(connect, str) else None
+    _check_options(feedback, scale, surrogate is not None, address)
+    folder = None if output is None else Path(output)
+    if folder:
+        files = [Path(given) for given in (study, motion, surrogate) if isinstance(given, str | os.PathLike)]
+        atomic.refuse_overwriting([folder / name for name in FILES], files)
+        atomic.make_folder(folder)
+    setup, partition, written = _opened(study, bool(address), needs_structure=surrogate is None)
+    options, channels = written.options if written else RecordOptions(), ground_channel(written)
+    record = prepare(
+        motion if isinstance(motion, Record) else read(motion), channels, options, inputs_only=True
+    )
+    shaking = Shaking.of(record[next(iter(channels))], setup.loop.dt, options.interpolation).scaled(scale)
+    model = None if surrogate is None else _surrogate(surrogate, setup)
+
+    reference = partition.reference(shaking) if partition else None
+    if model:
+        computed = model.computed_side(shaking, feedback, reference)
+    else:
+        assert partition
+        computed = integrated(partition, shaking, setup.loop.spectral_radius)
+    interlocks, warnings = _rehearse(setup, computed, model, reference, real=connect is not None)
+    warnings = [*record.warnings, *warnings]
+    for warning in warnings:
+        warn(warning)
+
+    def laboratory() -> Laboratory:
+        if address:
+            return RemoteLaboratory(address, setup.link, setup.loop.dt)
+        if callable(connect):
+            return CallbackLaboratory(connect)
+        return VirtualLaboratory(setup.specimen, setup.actuator, setup.loop.dt)
+
+    with closing(HistoryFile(folder or Path(), computed.places)) as file:
+        record_row = file if folder else lambda row: None
+        history = run_loop(setup, computed, laboratory, interlocks, record=record_row, paced=bool(address))
+    if history.late_steps:
+        message = (
+            f"{history.late_steps} of {history.steps} steps were late, so the test was slower than real time"
+        )
+        warnings.append(Notice("late-steps", message))
+        warn(warnings[-1])
+    where = str(address) if address else "a Python callback" if connect else "the virtual laboratory"
+    outcome = Outcome(setup, computed.label, where, history, reference, warnings)
+    if folder:
+        _write(outcome, folder, f"Hybrid test: {Path(record.name).name}")
+    return outcome
+
+
+def _check_options(feedback: str, scale: float, has_surrogate: bool, address: Address | None) -> None:
+    if not math.isfinite(scale):
+        raise InputError(f"the scale must be a finite number, not {scale}")
+    if feedback not in FEEDBACKS:
+        raise InputError(f"there is no feedback {feedback!r}; choose from {', '.join(FEEDBACKS)}")
+    if feedback != "closed" and address:
+        raise InputError(
+            f"feedback {feedback} all but ignores the specimen; a real test needs closed feedback"
+        )
+    if feedback != "closed" and not has_surrogate:
+        raise InputError(f"feedback {feedback} belongs to a deep-lstm surrogate; give one, or leave it out")
+
+
+def _opened(
+    given: PathLike | Setup, remote: bool, needs_structure: bool
+) -> tuple[Setup, Partition | None, Study | None]:
+    def checked(setup: Setup) -> tuple[Setup, Partition | None]:
+        if remote:
+            setup.require_ready_to_connect()
+        return setup, Partition.of(setup) if setup.structure or needs_structure else None
+
+    if isinstance(given, Setup):
+        return *checked(given), None
+    study = read_study(Path(given))
+    with blamed_on(study.path):
+        return *checked(read_hybrid(study)), study
+
+
+def _surrogate(given: PathLike | Model, setup: Setup) -> Surrogate:
+    model, name = (given, "the model") if isinstance(given, Model) else (load(given), given)
+    if not isinstance(model, Surrogate):
+        raise InputError(f'{name} is not a surrogate; fit one with [method] name = "hybrid-surrogate"')
+    if difference := model.difference_from(setup):
+        raise InputError(f"{name} was trained for {difference}; train it again on this study")
+    return model
+
+
+def _rehearse(
+    setup: Setup, computed: ComputedSide, model: Surrogate | None, reference: Reference | None, real: bool
+) -> tuple[Interlocks, list[Notice]]:
+    ideal = run_virtual(model.home(setup) if model else setup.idealised(), computed)
+    expected = rehearsal.expected_travel(setup, len(computed.drive), ideal, reference)
+    warnings = list(rehearsal.limits_passed(setup, ideal))
+    if real and not warnings:
+        warnings += rehearsal.virtual_trip(setup, computed, expected)
+    if reference:
+        warnings += rehearsal.own_error(setup, ideal, reference, integrated=model is None)
+    if model:
+        warnings += model.beyond_training(ideal)
+    return Interlocks(setup.actuator, setup.loop, expected), warnings
+
+
+def _write(outcome: Outcome, folder: Path, title: str) -> None:
+    if outcome.history.trip and outcome.history.trip.cause == "disk":
+        return
+    page = render(hybrid_page(outcome, title))
+    with atomic.staged(folder) as stage:
+        (stage / "result.json").write_text(json.dumps(outcome.to_json(), indent=2, allow_nan=False), "utf-8")
+        (stage / "report.html").write_text(page, "utf-8")

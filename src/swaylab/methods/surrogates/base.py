@@ -1,0 +1,116 @@
+"""What both surrogates are: a computed side for one step, scale and place of the specimen."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from swaylab.errors import Notice
+from swaylab.hybrid.computed import ComputedSide
+from swaylab.hybrid.interlocks import Interlocks
+from swaylab.hybrid.laboratory import Laboratory, VirtualLaboratory
+from swaylab.hybrid.loop import History, run_unattended
+from swaylab.hybrid.partition import Reference
+from swaylab.hybrid.settings import Actuator, Loop, Setup, Specimen
+from swaylab.hybrid.shaking import Shaking, on_clock
+from swaylab.mechanics.response import as_signals
+from swaylab.model.base import Model
+from swaylab.model.ranges import MARGIN
+from swaylab.records.channels import Channels, ground, outputs
+from swaylab.records.record import Record
+
+FEEDBACKS = ("closed", "first", "last")
+# A loop has run away at this multiple of the largest displacement in training.
+RUNAWAY = 1e3
+
+
+def direction(channels: Channels, specimen: Specimen) -> np.ndarray:
+    """From the outputs (the floors in order, or the specimen's elongation alone) to that elongation."""
+    names = outputs(channels)
+    return np.ones(1) if channels[names[0]].at is None else specimen.direction(len(names))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Surrogate(Model):
+    """`specimen` is the nominal one of its study. `actuator` is the one that it was trained to drive."""
+
+    specimen: Specimen
+    dt: float
+    actuator: Actuator
+
+    @abstractmethod
+    def computed_side(
+        self, shaking: Shaking, feedback: str = "closed", reference: Reference | None = None
+    ) -> ComputedSide: ...
+
+    @property
+    def direction(self) -> np.ndarray:
+        return direction(self.channels, self.specimen)
+
+    @property
+    def places(self) -> list[str]:
+        floors = [self.channels[name].at for name in outputs(self.channels)]
+        return [f"floor.{at}.displacement" if at else "specimen.displacement" for at in floors]
+
+    def predict(self, inputs: Record) -> Record:
+        """In a closed loop with the nominal specimen."""
+        shaking = Shaking.of(inputs[str(ground(self.channels))], self.dt, self.options.interpolation)
+        motion, finished = self.run(shaking, VirtualLaboratory(self.specimen, self.actuator, self.dt))
+        stopped = Notice(
+            "extrapolation", f"{inputs.name}: the loop runs away; its state is held from then on"
+        )
+        signals = as_signals(on_clock(motion, self.dt, inputs), self.channels, inputs)
+        return Record(signals, inputs.name, () if finished else (stopped,))
+
+    def run(self, shaking: Shaking, laboratory: Laboratory) -> tuple[np.ndarray, bool]:
+        """The outputs at each step, and whether the loop stayed sound to the end. If not, they are held."""
+        runaway = RUNAWAY * max(self.ranges.values()) / self.specimen.length_scale
+        setup = Setup(specimen=self.specimen, loop=Loop(dt=self.dt), actuator=Actuator(stroke=runaway))
+        history = run_unattended(
+            setup, self.computed_side(shaking), laboratory, Interlocks(setup.actuator, setup.loop)
+        )
+        return np.pad(history.motion, [(0, shaking.steps - history.steps), (0, 0)], "edge"), not history.trip
+
+    def home(self, setup: Setup) -> Setup:
+        """The test with no limits or noise, and with the actuator that this surrogate expects."""
+        return replace(setup, actuator=self.actuator)
+
+    def difference_from(self, setup: Setup) -> str | None:
+        """What it was trained for, if this test is another."""
+        ours, theirs = self.specimen, setup.specimen
+        for name, trained, asked, unit in [
+            ("loop.dt", self.dt, setup.loop.dt, " s"),
+            ("specimen.length_scale", ours.length_scale, theirs.length_scale, ""),
+            ("specimen.angle", math.degrees(ours.angle), math.degrees(theirs.angle), " deg"),
+            ("specimen.story", ours.story, theirs.story, ""),
+        ]:
+            if not math.isclose(trained, asked, rel_tol=1e-6, abs_tol=1e-12):
+                return f"{name} = {trained:.7g}{unit}, not {asked:.7g}{unit}"
+        if self.actuator.delay and setup.actuator.compensator != "none":
+            return "a delay that it makes up for itself, and so for no actuator.compensator"
+        return None
+
+    def beyond_training(self, rehearsal: History) -> Iterator[Notice]:
+        peaks = np.abs(rehearsal.motion).max(axis=0)
+        ratio = max(
+            peak / self.ranges[name] for name, peak in zip(outputs(self.channels), peaks, strict=True)
+        )
+        if ratio > MARGIN:
+            message = (
+                f"the rehearsal reaches {ratio:.3g} times the surrogate's largest displacement in training"
+            )
+            yield Notice("extrapolation", f"{message}; train it on stronger motions")
+
+    def _pack_setting(self) -> dict[str, Any]:
+        return {"specimen": self.specimen.to_table(), "dt": self.dt, "actuator": self.actuator.to_table()}
+
+    @staticmethod
+    def _unpack_setting(data: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            "specimen": Specimen.from_table(data["specimen"], "specimen"),
+            "dt": Loop(dt=data["dt"]).dt,
+            "actuator": Actuator.from_table(data["actuator"], "actuator"),
+        }

@@ -1,0 +1,155 @@
+"""The default surrogate as a method and a model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from pydantic import Field
+
+from swaylab.errors import InputError
+from swaylab.hybrid.computed import ComputedSide
+from swaylab.hybrid.laboratory import VirtualLaboratory
+from swaylab.hybrid.partition import Reference
+from swaylab.hybrid.settings import Actuator, Delay, Setup
+from swaylab.hybrid.shaking import Shaking
+from swaylab.hybrid.stepping import Stepping
+from swaylab.methods.surrogates import runs, through_loop
+from swaylab.methods.surrogates.base import Surrogate, direction
+from swaylab.methods.surrogates.recurrence import Memory, Scales, Weights, advance, ground_taps, lags_of
+from swaylab.model.base import Fit, Method, Problem
+from swaylab.model.display import Curve, Plot, Section
+from swaylab.precision import float64
+from swaylab.records.channels import outputs
+
+MAX_FLOORS = 12
+
+
+class _Recurrence(Stepping):
+    one_kernel = False
+
+    weights: Weights
+    scales: Scales
+    direction: np.ndarray
+    # The elongation for a unit of scaled drift in the specimen's story.
+    lead_size: np.ndarray
+
+    def start(self) -> Memory:
+        return Memory.rest(self.weights, 1)
+
+    def step(self, state: Memory, inputs: Array) -> tuple[Memory, Array]:
+        force, ground = inputs[:1] / self.scales.force, inputs[1:, None]
+        state, lead = advance(self.weights, self.scales.rate, state, force, ground)
+        motion = jnp.cumsum(state.drift[:, 0] * self.scales.drift)
+        return state, jnp.concatenate([self.direction @ motion + self.lead_size * lead, motion])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class HybridSurrogateModel(Surrogate):
+    kind = "hybrid-surrogate"
+    weights: Weights
+    scales: Scales
+
+    def computed_side(
+        self, shaking: Shaking, feedback: str = "closed", reference: Reference | None = None
+    ) -> ComputedSide:
+        if feedback != "closed":
+            raise InputError(f"feedback {feedback} belongs to deep-lstm; a hybrid-surrogate runs only closed")
+        story, along = _story(self.direction)
+        part = _Recurrence(
+            self.weights, self.scales, self.direction, np.array(along * self.scales.drift[story])
+        )
+        drive = ground_taps(shaking, self.scales, lags_of(self.weights))
+        return ComputedSide(self.kind, part, drive, self.places, self.direction)
+
+    def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        return self._pack_setting(), {**self.weights._asdict(), **self.scales._asdict()}
+
+    @classmethod
+    def unpack(cls, data: dict[str, Any], arrays: Mapping[str, np.ndarray], **shared: Any) -> Self:
+        weights, scales = (kind(*(arrays[name] for name in kind._fields)) for kind in (Weights, Scales))
+        blank = Weights.blank(len(outputs(shared["channels"])), lags_of(weights), bool(len(weights.lead)))
+        if [x.shape for x in weights] != [x.shape for x in blank]:
+            raise ValueError("its weights do not fit its channels")
+        return cls(weights=weights, scales=scales, **cls._unpack_setting(data), **shared)
+
+
+class HybridSurrogate(Method):
+    """`spread` is how far the simulated specimens' stiffness strays from the nominal, either way.
+
+    With a `delay`, it is trained through an actuator that lags so much, and its commands lead.
+    """
+
+    name = "hybrid-surrogate"
+    lags: int = Field(4, ge=2, le=12)
+    spread: float = Field(0.25, ge=0.05, le=0.9)
+    delay: Delay = 0.0
+    steps: int = Field(30, ge=1, le=1000)
+
+    def check(self, problem: Problem) -> None:
+        runs.check(problem, self.name)
+        if len(outputs(problem.channels)) > MAX_FLOORS:
+            raise InputError(f"{self.name} learns up to {MAX_FLOORS} floors; use the integrator for more")
+
+    @float64
+    def fit(self, problem: Problem) -> Fit:
+        setup: Setup = problem.hybrid
+        recorded, channels = runs.is_recorded(problem), runs.own_channels(problem)
+        lessons = (
+            runs.recorded(problem)
+            if recorded
+            else runs.varied(setup, runs.motions(problem), self.spread, self.seed)
+        )
+        actuator, scales = (
+            Actuator(delay=self.delay, rate=setup.actuator.rate),
+            through_loop.scales_of(lessons),
+        )
+        weights, errors = through_loop.train(
+            Weights.blank(len(scales.drift), self.lags, bool(self.delay)),
+            lessons,
+            *_story(direction(channels, setup.specimen)),
+            scales,
+            _impulse_response(setup, actuator),
+            self.steps,
+        )
+        model = HybridSurrogateModel(
+            channels=channels,
+            options=problem.options,
+            ranges=runs.peaks(lessons, problem),
+            specimen=setup.specimen,
+            dt=setup.loop.dt,
+            actuator=actuator,
+            weights=weights,
+            scales=scales,
+        )
+        curve = Curve("training runs", np.arange(len(errors)), 100 * np.array(errors), "line-points")
+        text = (
+            f"{sum(x.size for x in weights)} weights were fitted through the closed loop to {len(lessons)} "
+            f"{'recorded' if recorded else 'simulated'} runs. "
+            "Test records are predicted with the nominal specimen."
+        )
+        return Fit(
+            model=model,
+            warnings=list(runs.doubts(lessons, setup)) if recorded else [],
+            sections=[
+                Section(
+                    "Training", [Plot("Error of the drifts", "Step", "NRMSE (%)", [curve], log_y=True)], text
+                )
+            ],
+            fitted=runs.replayed(model, lessons, problem) if recorded else [],
+            details={"training_nrmse_percent": 100 * errors[-1]},
+        )
+
+
+def _story(direction: np.ndarray) -> tuple[int, float]:
+    """The specimen's story, from 0, and its elongation for a unit drift there."""
+    return int(direction.argmax()), float(direction.max())
+
+
+def _impulse_response(setup: Setup, actuator: Actuator) -> np.ndarray:
+    """What is measured at each step after a single unit command. The controller's cubic spans four."""
+    laboratory = VirtualLaboratory(setup.specimen, actuator, setup.loop.dt)
+    commands = np.eye(5 + int(actuator.delay / setup.loop.dt) if actuator.delay else 1)[0]
+    return np.array([laboratory.impose(1e-6 * command, 0.0).actual for command in commands]) / 1e-6

@@ -1,0 +1,190 @@
+"""Training the recurrence through the closed loop, by Levenberg-Marquardt.
+
+In each run the specimen is its recorded force, plus its stiffness times the surrogate's departure from the
+recorded elongation. That is exact for a linear specimen, and needs no force law for any other.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.flatten_util import ravel_pytree
+from jaxtyping import Float
+
+from swaylab import progress
+from swaylab.errors import RunError
+from swaylab.fitting.least_squares import Normal, levenberg_marquardt
+from swaylab.methods.surrogates.recurrence import Memory, Scales, Weights, advance, ground_taps, lags_of
+from swaylab.methods.surrogates.runs import Run
+
+LANES = 16
+BLOCK = 96
+# An error changes little in a step, so one in this many is counted.
+STRIDE = 3
+# Before the loop is closed, so many steps are spent on predicting one step ahead of the record.
+OPEN_STEPS = 8
+# The cost is the mean squared NRMSE, plus this times the squared change of the weights.
+DECAY = 1e-9
+
+
+class _Steps(NamedTuple):
+    """Runs end to end, in lanes and scaled. `drift` is the one that follows each step."""
+
+    ground: Float[np.ndarray, "step tap lane"]
+    force: Float[np.ndarray, "step lane"]
+    elongation: Float[np.ndarray, "step lane"]
+    stiffness: Float[np.ndarray, "step lane"]
+    drift: Float[np.ndarray, "step story lane"]
+    weight: Float[np.ndarray, "step story lane"]
+    continues: Float[np.ndarray, "step lane"]
+
+    @classmethod
+    def of(cls, run: Run, story: int, along: float, scales: Scales, lags: int) -> Self:
+        drift, ones = drifts(run.motion) / scales.drift, np.ones(run.shaking.steps)
+        stiffness = run.stiffness * along * scales.drift[story] / scales.force
+        weight = np.outer(ones, np.sqrt(STRIDE / drift.size) / np.ptp(drift, axis=0))
+        ground, force = ground_taps(run.shaking, scales, lags), run.force[:-1] / scales.force
+        return cls(
+            ground, force, drift[:-1, story], stiffness * ones, drift[1:], weight, np.r_[0.0, ones[1:]]
+        )
+
+
+class _Loop(NamedTuple):
+    """`actuator` turns the last commands, newest first, into the elongation that is measured.
+
+    `closed` is 1, or 0 to take every step from the record.
+    """
+
+    story: Array
+    rate: Array
+    actuator: Array
+    closed: Array
+
+
+def drifts(motion: np.ndarray) -> np.ndarray:
+    return np.diff(motion, axis=1, prepend=0)
+
+
+def scales_of(runs: Sequence[Run]) -> Scales:
+    drift = np.vstack([drifts(run.motion) for run in runs])
+    change = np.vstack([np.diff(drifts(run.motion), axis=0) for run in runs])
+    force, ground = (
+        max(np.abs(x).max() for x in values)
+        for values in zip(*[(r.force, r.shaking.fine) for r in runs], strict=True)
+    )
+    return Scales(
+        np.abs(drift).max(axis=0), np.array(force), np.array(ground), np.array(change.std() / drift.std())
+    )
+
+
+def train(
+    start: Weights,
+    runs: Sequence[Run],
+    story: int,
+    along: float,
+    scales: Scales,
+    actuator: np.ndarray,
+    steps: int,
+) -> tuple[Weights, list[float]]:
+    """The weights, and the RMS of the runs' NRMSE in closed loop after each step.
+
+    The specimen's elongation is `along` times the drift of `story`, which counts from 0.
+    """
+    blocks = _in_blocks([_Steps.of(run, story, along, scales, lags_of(start)) for run in runs])
+    origin, unravel = ravel_pytree(start)
+    origin = point = np.asarray(origin)
+    rest = Memory.rest(start, LANES), np.zeros((len(actuator), LANES))
+    no_slopes = jax.tree.map(lambda x: np.zeros((len(origin), *x.shape)), rest)
+
+    def solve(loop: _Loop, point: np.ndarray, steps: int, done: Callable[[int], None]) -> Any:
+        def linearise(point: np.ndarray) -> Normal:
+            state, slopes, weights = rest, no_slopes, unravel(point)
+            cost, gradient, hessian = Normal.of(
+                DECAY**0.5 * (point - origin), DECAY**0.5 * np.eye(len(point))
+            )
+            for block in blocks:
+                state, slopes, residual, jacobian = _linearised(weights, loop, state, slopes, block)
+                more = Normal.of(
+                    np.asarray(residual) / len(runs) ** 0.5, np.asarray(jacobian).T / len(runs) ** 0.5
+                )
+                cost, gradient, hessian = cost + more.cost, gradient + more.gradient, hessian + more.hessian
+            return Normal(cost, gradient, hessian)
+
+        def cost(point: np.ndarray) -> float:
+            state, weights, total = rest, unravel(point), DECAY * np.sum((point - origin) ** 2)
+            for block in blocks:
+                state, residual = _residuals(weights, loop, state, block)
+                total += np.sum(np.asarray(residual) ** 2) / len(runs)
+            return total
+
+        with np.errstate(over="ignore", invalid="ignore"):
+            return levenberg_marquardt(
+                linearise,
+                lambda points: np.array([cost(p) for p in points]),
+                point,
+                steps=steps,
+                tolerance=3e-3,
+                trials=3,
+                advance=done,
+            )
+
+    with progress.task("Training through the loop", OPEN_STEPS + steps) as done:
+        for closed, budget in ((0.0, OPEN_STEPS), (1.0, steps)):
+            solution = solve(
+                _Loop(*map(jnp.asarray, (story, scales.rate, actuator, closed))), point, budget, done
+            )
+            point = solution.point
+    if not solution.cost < 1:
+        raise RunError(
+            "the surrogate is unstable in closed loop; train it on more motions, or shorten loop.dt"
+        )
+    return jax.tree.map(np.asarray, unravel(point)), np.sqrt(solution.history).tolist()
+
+
+def _in_blocks(runs: Sequence[_Steps]) -> list[_Steps]:
+    """Blocks of one shape, so that one compiled program serves any records. Padding has no weight."""
+    lanes: list[list[_Steps]] = [[] for _ in range(LANES)]
+    lengths = np.zeros(LANES, int)
+    for run in sorted(runs, key=lambda run: -len(run.force)):
+        lanes[lengths.argmin()].append(run)
+        lengths[lengths.argmin()] += len(run.force)
+    total = -(-lengths.max() // BLOCK) * BLOCK
+    whole = jax.tree.map(lambda x: np.zeros((total, *x.shape[1:], LANES)), runs[0])
+    for lane, (members, length) in enumerate(zip(lanes, lengths, strict=True)):
+        for array, parts in zip(whole, zip(*members, strict=True), strict=False):
+            array[:length, ..., lane] = np.concatenate(parts)
+    return [_Steps(*(jnp.asarray(x[at : at + BLOCK]) for x in whole)) for at in range(0, total, BLOCK)]
+
+
+@jax.jit
+def _residuals(weights: Weights, loop: _Loop, state: Any, block: _Steps) -> tuple[Any, Array]:
+    def step(state: Any, now: _Steps) -> tuple[Any, Array]:
+        memory, commands = jax.tree.map(lambda x: x * now.continues, state)
+        departure = (loop.actuator[:, None] * commands).sum(axis=0) - now.elongation
+        force = now.force + loop.closed * now.stiffness * departure
+        memory, lead = advance(weights, loop.rate, memory, force, now.ground)
+        error = memory.drift - now.drift
+        memory = memory._replace(drift=now.drift + loop.closed * error)
+        commands = jnp.concatenate([(memory.drift[loop.story] + lead)[None], commands[:-1]])
+        residual = now.weight * error
+        if len(weights.lead):
+            residual = jnp.concatenate([residual, (now.weight[loop.story] * departure)[None]])
+        return (memory, commands), residual
+
+    state, residual = jax.lax.scan(step, state, block)
+    return state, residual[::STRIDE].ravel()
+
+
+@jax.jit
+def _linearised(weights: Weights, loop: _Loop, state: Any, slopes: Any, block: _Steps) -> tuple[Any, ...]:
+    """`slopes` is the derivative of the state with respect to each weight, carried from block to block."""
+    flat, unravel = ravel_pytree(weights)
+
+    def along(direction: Array, slope: Any) -> Any:
+        return jax.jvp(lambda w, s: _residuals(unravel(w), loop, s, block), (flat, state), (direction, slope))
+
+    (state, residual), (slopes, jacobian) = jax.vmap(along, out_axes=(None, 0))(jnp.eye(len(flat)), slopes)
+    return state, slopes, residual, jacobian

@@ -1,0 +1,114 @@
+"""The hybrid tables of a study, and its ground motions."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from swaylab.errors import InputError
+from swaylab.hybrid.partition import Partition
+from swaylab.hybrid.settings import Actuator, Link, Loop, Setup, Specimen
+from swaylab.hybrid.shaking import Shaking, on_clock
+from swaylab.mechanics.response import as_signals
+from swaylab.mechanics.structures.component import Component
+from swaylab.mechanics.structures.floors import Floors, reading
+from swaylab.methods.structural import StructuralModel
+from swaylab.model.base import Problem
+from swaylab.records import entries, finding
+from swaylab.records.channels import Channel
+from swaylab.records.record import Record
+from swaylab.study.saving import load
+from swaylab.study.study import Study
+
+# What a fitted component leaves to the [specimen] table.
+_MOUNTING = ("story", "angle", "length_scale", "mass")
+
+
+def read_hybrid(study: Study) -> Setup:
+    tables = study.hybrid_tables
+    for name, example in (("specimen", 'stiffness = "46.76 kN/mm"'), ("loop", 'dt = "0.02 s"')):
+        if name not in tables:
+            raise InputError(f"a hybrid test needs a [{name}] table, with a key such as {example}")
+    if study.structure and not isinstance(study.structure, Floors):
+        raise InputError(
+            f"a {study.structure.kind} cannot hold a specimen; use an oscillator, shear-building or matrices"
+        )
+    if study.earlier and getattr(load(study.earlier), "relative", False):
+        raise InputError(f"structure.from: {study.earlier} was fitted with no known mass; give one and refit")
+    return Setup(
+        structure=study.structure,  # type: ignore[arg-type]
+        specimen=_specimen(tables["specimen"], study.folder),
+        loop=Loop.from_table(tables["loop"], "loop"),
+        actuator=Actuator.from_table(tables.get("actuator", {}), "actuator"),
+        link=Link.from_table(tables.get("link", {}), "link"),
+    )
+
+
+def _specimen(table: dict[str, Any], folder: Path) -> Specimen:
+    if "model" not in table:
+        return Specimen.from_table(table, "specimen")
+    mounting = {key: value for key, value in table.items() if key != "model"}
+    for key in mounting.keys() - set(_MOUNTING):
+        raise InputError(f"specimen.{key}: beside model, give only {', '.join(_MOUNTING)}")
+    path = folder / str(table["model"])
+    model = load(path)
+    if not isinstance(model, StructuralModel) or not isinstance(model.structure, Component):
+        raise InputError(f'specimen.model: {path} holds no component; fit one with kind = "component"')
+    law = {key: value for key, value in model.structure.to_table().items() if key != "kind"}
+    return Specimen.from_table({**law, **mounting}, "specimen")
+
+
+def ground_channel(study: Study | None) -> dict[str, Channel]:
+    """The study's channel at the ground, or else one that takes the only channel of a file."""
+    named = [(name, c) for name, c in (study.channels if study else {}).items() if c.at == "ground"]
+    name, channel = named[0] if named else ("ground", Channel(at="ground"))
+    quantity = channel.quantity or getattr(finding.study_unit(name, channel), "quantity", "acceleration")
+    return {name: channel.model_copy(update={"role": "input", "quantity": quantity})}
+
+
+def holds_only_motions(study: Study) -> bool:
+    return all(channel.at == "ground" for channel in study.channels.values())
+
+
+def simulated_problem(study: Study, setup: Setup, scratch: Path | None) -> tuple[Problem, list[Record]]:
+    """A study whose records are ground motions. Each gains the floors' motion with the nominal specimen."""
+    if setup.structure is None:
+        raise InputError(
+            "give a [structure] to simulate, or [channels] of force and displacement to learn from"
+        )
+    partition, channels = Partition.of(setup), ground_channel(study)
+    floors = {place: reading("displacement", at, "relative") for at, place in enumerate(partition.places, 1)}
+
+    def responses(split: tuple[entries.RecordEntry, ...]) -> list[Record]:
+        records = [record for entry in split for record in _motions(entry, study, channels)]
+        (name,) = channels
+        motions = [Shaking.of(record[name], setup.loop.dt, study.options.interpolation) for record in records]
+        references = partition.references(motions, [1.0] * len(motions))
+        found = (
+            as_signals(on_clock(r.motion, setup.loop.dt, x), floors, x)
+            for r, x in zip(references, records, strict=True)
+        )
+        return [replace(x, signals={**x.signals, **more}) for x, more in zip(records, found, strict=True)]
+
+    problem = Problem(
+        structure=setup.structure,
+        channels={**channels, **floors},
+        train=responses(study.train),
+        options=study.options,
+        scratch=scratch,
+        hybrid=setup,
+    )
+    return problem, responses(study.test)
+
+
+def _motions(entry: entries.RecordEntry, study: Study, channels: dict[str, Channel]) -> Iterator[Record]:
+    """The entry's records. In a file with one channel, that is the ground, whatever its name."""
+    (name,) = channels
+    for path in entries.files(entry, study.folder):
+        one = entry.model_copy(update={"file": os.fspath(path.absolute())})
+        folder = study.folder.absolute()
+        signals = list(entries.first_record(one, folder, channels).signals)
+        if len(signals) == 1 and not entry.sources and channels[name].column is None:
+            one = one.model_copy(update={"sources": {name: signals[0]}})
+        yield from entries.load(one, folder, channels, study.options)
