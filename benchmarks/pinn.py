@@ -27,7 +27,7 @@ OUT = Path(__file__).parents[1] / "out" / "pinn"
 
 
 def motions(row, fit):
-    """The time, and the probe's readings: true, by the networks if any, and integrated if there is an equation."""
+    """The time, and the probe's readings: true, by any networks, and by integrating any equation."""
     probe, dt = row.probe, row.case.time[1]
     t = dt * np.arange(int((row.case.time[-1] + row.method.get("forecast", 0)) / dt + 1e-6) + 1)
     found = {"true": probe.signal(probe.truth, t)}
@@ -78,9 +78,7 @@ def rms(values):
 
 
 def show(table, draws, resume):
-    print(
-        f"\n{table}\n{'':46}{'':26}{'paper':>8}{'rms':>9}{'worst':>9}{'bound':>9}{'grey-box':>9}{'CPU s':>7}{'warned':>7}"
-    )
+    print(f"\n{table}\n{'paper':>80}      rms    worst    bound grey-box  CPU s warned")
     pooled, ratios, rival_ratios = {}, [], []
     for row in TABLES[table]():
         ours, rival = (
@@ -103,9 +101,8 @@ def show(table, draws, resume):
                 rival_ratios += list(others / bounds[quantity])
     for quantity, rows in pooled.items():
         errors, others = np.hstack(rows)
-        print(
-            f"{'all rows':46}{quantity:34}{rms(errors):9.3g}{np.abs(errors).max():9.3g}{'':9}{rms(others):9.3g}"
-        )
+        cells = f"{rms(errors):9.3g}{np.abs(errors).max():9.3g}{rms(others):18.3g}"
+        print(f"{'all rows':46}{quantity:34}{cells}")
     print(f"{'all rows':46}{'error over the bound':34}{rms(ratios):9.3g}{'':18}{rms(rival_ratios):9.3g}")
 
 

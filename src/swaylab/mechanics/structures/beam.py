@@ -151,8 +151,8 @@ class Beam(Structure):
     def blind_spots(self, channels: Channels) -> list[Notice]:
         unseen = " and ".join(f"mode {mode + 1}" for mode in self.unseen_modes(channels))
         message = (
-            f"every sensor stands at a node of {unseen}: such a mode's frequency is not measured, but follows "
-            "from the stiffness; move a sensor, or fit fewer modes"
+            f"every sensor stands at a node of {unseen}: such a mode's frequency is not measured, but "
+            "follows from the stiffness; move a sensor, or fit fewer modes"
         )
         return [Notice("not-identifiable", message)] if unseen and self.frequencies_unknown else []
 

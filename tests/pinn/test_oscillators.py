@@ -1,0 +1,133 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pinn_cases import cubic, linear
+
+import swaylab
+from swaylab import Channel, Oscillator, Pinn, Record
+from swaylab.mechanics import simulator
+from swaylab.methods.pinn import findings, stage
+
+
+def codes(fit):
+    return [warning.code for warning in fit.warnings]
+
+
+def assert_near_the_bound(case, fit):
+    bounds = case.bounds()
+    assert not fit.warnings
+    assert all(abs(error) < 4 * bounds[name] for name, error in case.errors(fit).items())
+
+
+@settings(max_examples=15)
+@given(
+    st.floats(-1, 3),
+    st.floats(-7, 2),
+    st.floats(0.003, 0.2),
+    st.floats(1, 40),
+    st.floats(0, 6),
+    st.sampled_from([("displacement",), ("velocity",), ("acceleration",), ("displacement", "acceleration")]),
+)
+def test_a_free_decay_is_identified_in_any_units(log_omega, log_size, zeta, periods, phase, kinds):
+    omega, size = 10**log_omega, 10**log_size
+    case = linear(
+        omega, zeta, periods, 500, kinds=kinds, x0=size * np.cos(phase), v0=size * omega * np.sin(phase)
+    )
+    assert_near_the_bound(case, case.fit(Pinn(), 0))
+
+
+def test_the_intervals_are_as_wide_as_the_bound():
+    case = linear()
+    mode, bounds = case.fit(Pinn(), 0).modes[0], case.bounds()
+    for estimate, name in ((mode.frequency_hz, "w1"), (mode.damping_ratio, "zeta")):
+        assert 100 * (estimate.high - estimate.low) / estimate.value / 3.92 == pytest.approx(
+            bounds[name], rel=0.1
+        )
+
+
+def test_training_simulates_nothing(monkeypatch):
+    trained, history = [], findings.history
+
+    def run(*arguments, run=simulator.run):
+        assert trained
+        return run(*arguments)
+
+    monkeypatch.setattr(simulator, "run", run)
+    monkeypatch.setattr(findings, "history", lambda *given: trained.append(True) or history(*given))
+    assert_near_the_bound(linear(), linear().fit(Pinn(), 0))
+
+
+@pytest.mark.parametrize("layers", [[4], [16, 16], [200, 200, 200]])
+def test_given_layers_do_as_well(layers):
+    fit = linear().fit(Pinn(layers=layers), 0)
+    assert fit.details["layers"] == [layers]
+    assert_near_the_bound(linear(), fit)
+
+
+def test_a_narrow_network_needs_its_hidden_layer_trained_and_says_so_if_it_is_not(monkeypatch):
+    monkeypatch.setattr(stage, "MOST_HIDDEN_WEIGHTS", 0)
+    assert "not-converged" in codes(linear().fit(Pinn(layers=[4]), 0))
+
+
+def test_a_weak_equation_is_reported_as_not_converged():
+    assert "not-converged" in codes(linear(noise=0.2).fit(Pinn(physics_weight=1e-9), 0))
+
+
+def test_noise_alone_is_a_poor_fit():
+    record = Record.from_arrays({"x": np.random.default_rng(0).normal(size=400)}, 0.01, {"x": "mm"})
+    assert "poor-fit" in codes(swaylab.fit(Oscillator(mass=1), record, {"x": Channel()}, method=Pinn()))
+
+
+@pytest.mark.parametrize("case", [linear(samples=400), cubic(samples=400)], ids=["linear", "cubic"])
+def test_the_networks_own_forecast_beats_the_plain_network(case):
+    errors = []
+    for weight in (1, 0):
+        fit = case.fit(Pinn(physics_weight=weight, forecast=2 * case.time[-1]), 0)
+        motion = fit.model.network_motion()
+        assert motion.time[-1] == pytest.approx(3 * case.time[-1])
+        error = motion.stack(case.channels) - case.signal(case.truth, motion.time)
+        assert np.abs(error[:400]).max() < 0.03
+        errors.append(error[400:].std())
+    assert errors[0] < 0.01 and errors[1] > 10 * errors[0]
+    assert not fit.parameters and codes(fit) == ["not-identifiable"]
+
+
+def test_a_pure_cubic_spring_is_identified():
+    case = cubic(kbar=3, x0=0.002, samples=1000)
+    assert_near_the_bound(case, case.fit(Pinn(), 0))
+
+
+def test_acceleration_alone_gives_the_displacement():
+    fit = linear(kinds=["acceleration"]).fit(Pinn(), 0)
+    x = fit.model.network_motion({"x": Channel(quantity="displacement")})["x"].values
+    assert np.abs(x - linear().signal(linear().truth, linear().time)[:, 0]).max() < 3e-3
+
+
+def test_with_no_mass_the_values_are_relative():
+    fit = replace(linear(), structure=Oscillator()).fit(Pinn(), 0)
+    assert fit.parameters["stiffness"].relative and codes(fit) == ["not-identifiable"]
+    assert fit.parameters["stiffness"].value == pytest.approx(2, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("spring", "kind", "interpolation"),
+    [({}, "acceleration", "hold"), ({"spring": "cubic", "cubic_stiffness": 3e8}, "displacement", "linear")],
+    ids=["linear", "cubic"],
+)
+def test_a_broad_force_gives_the_mass_without_bias(spring, kind, interpolation):
+    # Most of this force lies above the networks' band.
+    true, random = Oscillator(mass=200, stiffness=32e3, damping=150, **spring), np.random.default_rng(0)
+    channels = {"f": Channel(quantity="force", unit="N"), "y": Channel(quantity=kind)}
+    force = 500 * random.normal(size=400)
+    y = swaylab.simulate(true, Record.from_arrays({"f": force}, 0.01), channels, interpolation=interpolation)[
+        "y"
+    ]
+    noisy = y.values + y.values.std() * (0.2 + 0.005 * random.normal(size=400))
+    record = Record.from_arrays({"f": force + 40, "y": noisy}, 0.01, {"y": y.unit})
+    fit = swaylab.fit(Oscillator(spring=spring.get("spring", "linear")), record, channels, method=Pinn())
+    assert not fit.warnings and fit.details["interpolation"] == interpolation
+    for name, slot in true.parameters().items():
+        assert fit.parameters[name].value == pytest.approx(slot.value, rel=0.003 if name == "mass" else 0.01)
