@@ -1,9 +1,7 @@
 """The three examples of doi:10.1080/17415977.2014.933829, and two noisy follow-ups.
 
-    python benchmarks/story_networks.py [1] [2] [3] [noisy] [ground] [--seeds N] [--noise SHARE]
-
 SciPy's integrator makes the records. The fits are told neither the form of the law nor any value, but for
-one mass under ground shaking. Errors are in per cent, and are the worst over stories and seeds.
+one mass under ground shaking. Errors are in per cent, lowest story first, and the worst over the seeds.
 """
 
 import argparse
@@ -11,6 +9,7 @@ import time
 from typing import NamedTuple
 
 import numpy as np
+from references import markdown
 from scipy.integrate import solve_ivp
 from scipy.interpolate import CubicSpline
 
@@ -32,12 +31,22 @@ class Example(NamedTuple):
     architecture: str
     published: tuple
 
+    def sine(self, t):
+        return self.amplitude * np.sin(2 * np.pi * self.frequency * t)
+
 
 FRAME = (3000, 3000, 2000), (8000, 5000, 4000), (1.2e6, 0.8e6, 0.6e6)
 EXAMPLES = {
     "1": Example((1000,), (3300,), (1.2e5,), (2.5e8,), 900, 1.27, "lumped", (1.4, 2.0, 2.5)),
     "2": Example(*FRAME, (0, 1.3e11, 2.5e12), 100, 1.27, "split", (0.007, 0.15, 3.1)),
     "3": Example(*FRAME, (0, 6.5e12, 1.25e14), 100, 7.96, "lumped", (0.04, 0.15, 0.025)),
+}
+CASES = [*EXAMPLES, "noisy", "ground"]
+SOLVERS = {
+    "model": "Returned model",
+    "network": "Network alone",
+    "linear": "Linear least squares",
+    "cubic": "Cubic least squares (given the law)",
 }
 
 
@@ -78,33 +87,22 @@ def measured(load, motions, noise, random, shaken=False):
 
 
 def identify(example, record, channels, seed, **known):
-    """The error of m, c and k by each solver, the share of intervals that cover, and the seconds."""
+    """Each solver's (story, constant) errors in per cent, which intervals cover, and the seconds."""
     began = time.perf_counter()
     building = swaylab.ShearBuilding(stories=len(example.mass), **known)
-    fit = swaylab.fit(
-        building, record, channels, method=StoryNetwork(architecture=example.architecture, seed=seed)
-    )
+    method = StoryNetwork(architecture=example.architecture, seed=seed)
+    fit = swaylab.fit(building, record, channels, method=method)
     seconds = time.perf_counter() - began
 
     truth, stories = np.array(example[:3]).T, fit.details["story_network"]["stories"]
-    found = {
-        by: [[story[by][key] for key in KEYS] for story in stories] for by in ("network", "linear", "cubic")
-    }
+    found = {by: [[story[by][key] for key in KEYS] for story in stories] for by in ("linear", "cubic")}
     found["network"] = [[story["network"][key] for key in ("mass", "damping", "slope")] for story in stories]
     slots = fit.model.structure.parameters()
     names = [[f"story.{number}.{key}" for key in KEYS] for number in range(1, len(stories) + 1)]
     found["model"] = [[slots[name].value for name in row] for row in names]
-    pairs = [
-        (fit.parameters[n], true)
-        for n, true in zip(np.ravel(names), truth.flat, strict=True)
-        if n in fit.parameters
-    ]
-    covered = np.mean([e.low is not None and e.low <= true <= e.high for e, true in pairs])
-    return (
-        {by: 100 * np.abs(values / truth - 1).max(axis=0) for by, values in found.items()},
-        covered,
-        seconds,
-    )
+    true = dict(zip(np.ravel(names), truth.flat, strict=True))
+    covered = [e.low is not None and e.low <= true[name] <= e.high for name, e in fit.parameters.items()]
+    return {by: 100 * np.abs(values / truth - 1) for by, values in found.items()}, covered, seconds
 
 
 def runs(case, seeds, noise):
@@ -112,43 +110,33 @@ def runs(case, seeds, noise):
     for seed in range(seeds):
         random, shaken = np.random.default_rng(seed), case == "ground"
         if case in EXAMPLES:
-            sine = respond(
-                example, lambda t: example.amplitude * np.sin(2 * np.pi * example.frequency * t), 300
-            )
-            yield identify(example, *measured(*sine, 0, random), seed)
+            yield identify(example, *measured(*respond(example, example.sine, 300), 0, random), seed)
             continue
         response = respond(example, broadband(0.02 if shaken else 70, 3000, random), 3000, shaken)
         known = {"mass": ["unknown", "unknown", example.mass[-1]]} if shaken else {}
         yield identify(example, *measured(*response, noise, random, shaken), seed, **known)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", choices=[*EXAMPLES, "noisy", "ground"])
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--noise", type=float, default=0.02)
-    arguments = parser.parse_args()
-    labels = {
-        "model": "Returned model",
-        "network": "Network alone",
-        "linear": "Linear least squares",
-        "cubic": "Cubic least squares (given the law)",
-    }
-    print(
-        "| Case | Solver | m | c | k | Intervals that cover | Longest fit (s) |\n|---|---|---|---|---|---|---|"
-    )
-    for case in arguments.cases or [*EXAMPLES, "noisy", "ground"]:
-        errors, covered, seconds = zip(*runs(case, arguments.seeds, arguments.noise), strict=True)
-        rows = {label: np.max([error[by] for error in errors], axis=0) for by, label in labels.items()}
-        rows |= {"Published": EXAMPLES[case].published} if case in EXAMPLES else {}
-        for label, worst in rows.items():
-            last = (
-                [f"{np.mean(covered):.0%}", f"{max(seconds):.1f}"] if label == labels["model"] else ["", ""]
-            )
-            print(
-                "|", " | ".join([case, label, *(f"{error:.2g}" for error in worst), *last]), "|", flush=True
-            )
+def rows(case, seeds, noise):
+    errors, covered, seconds = zip(*runs(case, seeds, noise), strict=True)
+    for by, label in SOLVERS.items():
+        worst = np.max([error[by] for error in errors], axis=0)
+        cells = [" ".join(f"{error:.2g}" for error in stories) for stories in worst.T]
+        last = [f"{np.mean(covered):.0%}", f"{max(seconds):.1f}"] if by == "model" else ["", ""]
+        yield case, label, *cells, *last
+    if case in EXAMPLES:
+        yield case, "Published, worst story", *EXAMPLES[case].published, "", ""
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument(
+        "--noise", type=float, default=0.02, help="of the noisy cases, over each signal's rms"
+    )
+    options = parser.parse_args()
+    markdown(
+        ["Case", "Solver", "m", "c", "k", "Intervals that cover", "Longest fit (s)"],
+        (row for case in options.cases for row in rows(case, options.seeds, options.noise)),
+    )

@@ -50,7 +50,7 @@ def section(stories: Sequence[StoryFit], details: Mapping[str, Any]) -> Section:
             for number, entry in numbered
             for name, label in SOLVERS.items()
         ],
-        "The residual is a share of the story's shear. The cubic baseline is given a formula; the network is not.",
+        "The residual is a share of the story's shear. Only the baselines are given a formula.",
     )
     sources = Table(
         "Signals",

@@ -49,7 +49,7 @@ class Building:
                 self.values |= {of_record(r, name): s[key][floor] for r, s in enumerate(signals.starts)}
 
     def refined(self, problem: Problem) -> Fit:
-        """A simulation-error fit of everything. Straight springs are a second start, should the curves be wild."""
+        """A simulation-error fit of everything. Straight springs are a second start, for wild curves."""
         damped = {
             name: max(self.values[name], size / 10) for name, size in self.sizes.items() if "damping" in name
         }

@@ -19,7 +19,6 @@ from swaylab.methods.story_network.roof_down import Equation, Known, Law, StoryF
 from swaylab.methods.story_network.signals import Signals, gather
 from swaylab.methods.story_network.steady import one_steady_sine
 from swaylab.model.base import Fit, Method, Problem
-from swaylab.records.channels import outputs
 
 # A story's residual, over its shear. Noise in the regressors biases a fit by about the square of this.
 CLEAN, POOR = 0.005, 0.15
@@ -43,7 +42,7 @@ class StoryNetwork(Method):
         structure = refusals.learnable(problem.structure)
         GreyBox().check(problem)
         signals = gather(structure, problem.channels, problem.train)
-        steady = one_steady_sine(problem.train, outputs(problem.channels))
+        steady = one_steady_sine(problem.train, problem.channels)
         refusals.check_excitation(signals, _known(structure, "mass"), steady)
 
     def fit(self, problem: Problem) -> Fit:
@@ -101,25 +100,20 @@ def _warnings(
     for number, story in enumerate(stories, 1):
         if story.residual > POOR and not matches:
             message = (
-                f"a curve and a dashpot leave {story.residual:.0%} of the shear in story {number} unexplained; "
+                f"a curve and a dashpot leave {story.residual:.0%} of story {number}'s shear unexplained; "
                 'if that is yielding and not noise, use "grey-box" with a hysteretic spring'
             )
             warnings.append(Notice("poor-fit", message))
         if not refined and story.values[1] < -3 * np.linalg.norm(story.errors[:, 1]):
-            message = (
-                f"story {number} comes out with negative damping, taken as zero; check the channels' timing"
-            )
+            message = f"story {number} has negative damping, taken as zero; check the channels' timing"
             warnings.append(Notice("poor-fit", message))
     return warnings
 
 
 def _moving(signals: Signals, problem: Problem) -> list[Notice]:
     """The networks need no start, but the simulation does. Integrated signals do not show it."""
-    if (
-        problem.options.initial == "fitted"
-        or problem.options.warm_up
-        or getattr(problem.structure, "initial", None)
-    ):
+    assert problem.structure is not None
+    if problem.structure.initial or problem.options.warm_up:
         return []
     sizes = {"displacement": signals.drift.sum(axis=1).std(), "velocity": signals.rate.sum(axis=1).std()}
     return [

@@ -11,7 +11,10 @@ from swaylab.methods.story_network.roof_down import Known, StoryFit, condition
 from swaylab.methods.story_network.signals import Signals
 
 WORST_CONDITION = 1e3
-RICHER_RECORDS = "keep the start-up transient, or shake with a sweep, several frequencies or a broadband force, or give the mass"
+RICHER_RECORDS = (
+    "keep the start-up transient, or shake with a sweep, several frequencies or a broadband force, "
+    "or give the mass"
+)
 
 
 def learnable(structure: Structure | None) -> Stories:

@@ -19,7 +19,7 @@ Samples = Float[np.ndarray, " sample"]
 
 
 class Equation(NamedTuple):
-    """`direct` @ constants + s(`drift`) = `target`. Its columns are x'' and d', less any whose constant is known."""
+    """`direct` @ constants + s(`drift`) = `target`. The columns are x'' and d', unless m or c is known."""
 
     direct: Float[np.ndarray, "sample constant"]
     drift: Samples
@@ -55,7 +55,7 @@ Known = Sequence[float | None]
 def roof_down(
     signals: Signals, masses: Known, dashpots: Known, solve: Callable[[Equation], Law]
 ) -> list[StoryFit]:
-    """Lowest story first. With no force on the roof, all is per unit of its mass until a known mass is met."""
+    """Lowest story first. With no force on the roof, all is per unit of its mass down to a known mass."""
     count = len(masses)
     in_newtons = masses[-1] is not None or bool(signals.force[:, -1].any())
     above: list[StoryFit] = []

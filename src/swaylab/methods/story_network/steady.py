@@ -1,4 +1,4 @@
-"""In one steady sine x'' = -w^2 x, so the records show only k - m w^2."""
+"""Under one steady sine x'' is all but a function of the drift, so a curve can stand in for the mass."""
 
 from collections.abc import Sequence
 
@@ -6,32 +6,39 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from swaylab.fitting.covariance import is_white
+from swaylab.records.channels import Channels, inputs, outputs
 from swaylab.records.record import Record
 
 SAME_FREQUENCY = 0.01
+HARMONICS = 7
 PADDING = 4
 
 
-def one_steady_sine(records: Sequence[Record], names: Sequence[str]) -> bool:
-    """Whether these signals hold nothing but white noise and sines of one frequency."""
+def one_steady_sine(records: Sequence[Record], channels: Channels) -> bool:
+    """Whether, but for white noise, the inputs are sines of one frequency and the outputs repeat with it."""
     frequencies = []
     for record in records:
-        for name in names:
-            cycles, rest = _strongest_sine(record[name].values)
-            if not is_white(rest[:, None]):
+        for name in [*inputs(channels), *outputs(channels)]:
+            values = record[name].values
+            harmonics = 1 if channels[name].role == "input" else HARMONICS
+            cycles = _cycles(values, harmonics)
+            if not is_white(_remainder(values, cycles, harmonics)[:, None]):
                 return False
             frequencies.append(cycles / (record.samples * record.dt))
     return bool(np.ptp(frequencies) < SAME_FREQUENCY * np.mean(frequencies))
 
 
-def _strongest_sine(values: np.ndarray) -> tuple[float, np.ndarray]:
-    """Its cycles in the record, and what it leaves."""
-    turn = np.linspace(0, 2 * np.pi, len(values), endpoint=False)
-
-    def rest(cycles: float) -> np.ndarray:
-        basis = np.column_stack([np.sin(cycles * turn), np.cos(cycles * turn), np.ones_like(turn)])
-        return values - basis @ np.linalg.lstsq(basis, values)[0]
-
+def _cycles(values: np.ndarray, harmonics: int) -> float:
+    """Of the strongest sine, in the whole record."""
     peak = np.abs(np.fft.rfft(values - values.mean(), PADDING * len(values))).argmax() / PADDING
-    shift = minimize_scalar(lambda s: rest(peak + s).var(), bounds=(-0.5, 0.5), options={"xatol": 1e-7}).x
-    return peak + shift, rest(peak + shift)
+
+    def misfit(shift: float) -> float:
+        return _remainder(values, peak + shift, harmonics).var()
+
+    return peak + minimize_scalar(misfit, bounds=(-1 / PADDING, 1 / PADDING), options={"xatol": 1e-7}).x
+
+
+def _remainder(values: np.ndarray, cycles: float, harmonics: int) -> np.ndarray:
+    phases = np.outer(np.linspace(0, 2 * np.pi * cycles, len(values), endpoint=False), range(harmonics + 1))
+    basis = np.hstack([np.cos(phases), np.sin(phases[:, 1:])])
+    return values - basis @ np.linalg.lstsq(basis, values)[0]
