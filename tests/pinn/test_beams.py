@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from pinn_cases import beam_a, beam_b, moving_load
+from pinn_cases import beam_a, beam_b, moving_load, truck
 
 from swaylab import GreyBox, Pinn
 
@@ -55,6 +55,14 @@ def test_a_mode_that_is_lost_in_the_noise_is_named_and_gets_no_interval():
 def test_accelerometers_weigh_the_fastest_load():
     case = moving_load(speed=0.25, kind="acceleration", fitted=6, samples=400)
     assert all(abs(error) < 0.2 for error in case.errors(case.fit(Pinn(), 0)).values())
+
+
+@pytest.mark.parametrize("method", [Pinn(), GreyBox()], ids=["pinn", "grey-box"])
+def test_a_record_that_begins_in_mid_crossing_needs_a_fitted_start(method):
+    case = truck(fitted=1, entry=-0.3)
+    assert any('initial = "fitted"' in warning.message for warning in case.fit(method, 0).warnings)
+    fit = replace(case, options={"initial": "fitted"}).fit(method, 0)
+    assert not fit.warnings and abs(case.errors(fit)["speed"]) < 2
 
 
 def test_the_script_weighs_its_truck():

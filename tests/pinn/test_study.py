@@ -3,11 +3,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from pinn_cases import beam_a, linear, truck
+from pinn_cases import beam_a, linear, moving_load, truck
 
 import swaylab
 from swaylab import Channel, InputError, Oscillator, Pinn, Record, ShearBuilding
 from swaylab.jobs.example import write_example
+from swaylab.records.record import Signal
 
 
 def test_the_free_decay_example_saves_its_networks_and_labels_its_forecasts(tmp_path):
@@ -98,6 +99,16 @@ def test_options_survive_their_table():
 def test_what_does_not_suit_is_refused(case, options, message):
     with pytest.raises(InputError, match=message):
         case.fit(Pinn(**options), 0)
+
+
+@pytest.mark.parametrize("layout", ["parallel", "sequential"])
+def test_a_known_beam_gives_its_motion_despite_a_dead_sensor(layout):
+    case = moving_load(speed=0.25, samples=200)
+    known = case.structure.with_values({"load.speed": 0.25, "load.axle.1.mass": 0.05})
+    signals = {**case.record(0).signals, "s1": Signal(np.zeros(200), case.time[1], 0.0, "displacement", "m")}
+    fit = swaylab.fit(known, Record(signals), case.channels, method=Pinn(layout=layout, forecast=1))
+    assert not fit.parameters and [warning.code for warning in fit.warnings] == ["dead-channel"]
+    assert np.abs(fit.fitted[0]["s1"].values - case.signal(case.truth, case.time)[:, 0]).max() < 0.01
 
 
 def test_ground_motion_is_refused():

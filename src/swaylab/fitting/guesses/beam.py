@@ -58,7 +58,6 @@ def beam_guesses(beam: Beam, channels: Channels, targets: Sequence[Target], rela
     if slots["mass_per_length"].unknown:
         by_scale = 2 * modal_mass / beam.length if modal_mass else mass or 1.0
         mass = by_scale if slots["bending_stiffness"].unknown else beam.bending_stiffness / squared
-    assert mass is not None
     values = {"mass_per_length": mass, "bending_stiffness": mass * squared, "damping_ratio": ratio}
     sizes = {"damping_ratio": TYPICAL_DAMPING}
     for mode, w in enumerate(omega):

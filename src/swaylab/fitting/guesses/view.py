@@ -59,8 +59,8 @@ class View(NamedTuple):
         )
 
 
-def stated(value: Value) -> float | None:
-    """A known value, or an unknown's start."""
+def stated(value: Value) -> Value:
+    """A known value, or an unknown's start, or None."""
     return value.start if isinstance(value, Unknown) else value
 
 

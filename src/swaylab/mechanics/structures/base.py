@@ -103,6 +103,10 @@ class Structure(Part, ABC):
         """Warnings of what a fit is asked for, but these sensors cannot see."""
         return []
 
+    def late_start(self, record: Record) -> list[Notice]:
+        """Once fitted: a warning if it is taken to start at rest, but was loaded before `record` began."""
+        return []
+
     def totals(self) -> dict[str, list[str]]:
         """Sums of parameters that are reported beside them, such as a truck's whole mass."""
         return {}

@@ -156,6 +156,16 @@ class Beam(Structure):
         )
         return [Notice("not-identifiable", message)] if unseen and self.frequencies_unknown else []
 
+    def late_start(self, record: Record) -> list[Notice]:
+        if not self.load or self.initial:
+            return []
+        travelled = (record.time[0] - self.load.entry_time) * self.load.speed
+        message = (
+            f"{record.name}: the load is on the span before the record begins, so the beam does not start at "
+            'rest; give initial = "fitted" under [records]'
+        )
+        return [Notice("poor-fit", message)] if travelled > 0.02 * self.length else []
+
     def excitation(self, record: Record, channels: Channels) -> np.ndarray:
         return record.stack(inputs(channels)) if inputs(channels) else np.zeros((record.samples, 1))
 

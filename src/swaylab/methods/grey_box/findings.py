@@ -44,6 +44,8 @@ def findings(polished: Polished, problem: Problem, lowest_mass: str | None = Non
     warnings = [Notice("not-identifiable", message) for message in doubts]
     warnings += intervals.unfixed_notice(found, doubted)
     warnings += error.structure.blind_spots(problem.channels)
+    for target in error.targets:
+        warnings += error.structure_at(values, target.index).late_start(target.record)
     found = with_totals(found, error.structure, len(problem.train))
     if problem.relative:
         warnings.insert(0, no_mass_notice(lowest_mass))

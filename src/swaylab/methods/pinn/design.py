@@ -42,7 +42,7 @@ class Design:
             equations, old = state.equations(record), state.strands[record]
             span = np.ptp(goal.target.record.time) + self.forecast
             bands = [self._bands(equations, mode, span) for mode in range(len(equations))]
-            widths = self.widths or [None] * len(bands)
+            widths: Sequence[Sequence[int] | None] = self.widths or [None] * len(bands)
             frequencies = [first_frequencies(b, span, w) for b, w in zip(bands, widths, strict=True)]
             plans.append((goal, equations, old, span, bands, frequencies))
         self._refuse_if_large([(goal, frequencies) for goal, *_, frequencies in plans])
@@ -59,6 +59,11 @@ class Design:
         for new, old in zip(strands, state.strands, strict=True):
             new[: len(old)] = [replace(n, readings=o.readings) for n, o in zip(new, old, strict=False)]
         return replace(state, strands=strands)
+
+    def is_narrow(self, strand: Strand) -> bool:
+        """Whether its first frequencies cannot span its motion, so that they have to be trained."""
+        needed = first_frequencies(strand.bands, strand.coordinate.end - strand.coordinate.start, None)
+        return self.widths is not None and min(self.widths[strand.mode]) < 2 * len(needed)
 
     def _bands(self, equations: Sequence[Equation], mode: int, span: float) -> Bands:
         equation = equations[mode]

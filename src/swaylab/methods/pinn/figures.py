@@ -8,7 +8,7 @@ from swaylab.fitting.record_figures import MOST_CHANNELS, channel_unit
 from swaylab.mechanics.structures.beam import Beam
 from swaylab.methods.pinn.histories import History
 from swaylab.methods.pinn.stage import State
-from swaylab.model.display import Curve, Heatmap, Plot, Section, Shade, Table
+from swaylab.model.display import Cell, Curve, Heatmap, Plot, Section, Shade, Table
 from swaylab.model.readable import readable
 from swaylab.records.channels import Channels, outputs
 
@@ -19,7 +19,7 @@ TIME = "Time (s)"
 
 def sections(state: State, histories: Sequence[History]) -> list[Section]:
     weight = state.goals[0].physics_weight
-    networks = [
+    networks: list[list[Cell]] = [
         [
             strand.mode + 1,
             " x ".join(map(str, strand.coordinate.hidden.widths)),

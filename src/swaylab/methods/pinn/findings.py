@@ -26,9 +26,6 @@ from swaylab.records.record import Record
 
 # The networks must agree with their own equation, integrated, to this share of the readings.
 LARGEST_DEFECT = 0.05
-# Networks that are too narrow shrink the motion to spare the physics loss. That loss may reach this share
-# of the data's, plus this much a sample.
-LARGEST_PHYSICS_SHARE, NEGLIGIBLE_LOSS = 0.1, 1e-4
 
 
 class Outcome(NamedTuple):
@@ -72,6 +69,8 @@ def findings(outcome: Outcome, problem: Problem, lowest_mass: str | None, plain:
         input_offsets={name: float(np.mean([e[f"offset.{name}"] for e in events])) for name in forces},
     )
     histories = [history(state, index, interpolation, plain) for index in range(len(problem.train))]
+    for event, record in zip(events, problem.train, strict=True):
+        warnings += state.structure.with_values(event).late_start(record)
     warnings += _convergence_notices(state, histories)
     return _fit(model, state, histories, warnings, {"interpolation": interpolation})
 
@@ -134,12 +133,11 @@ def _faint_notice(faint: Sequence[int]) -> list[Notice]:
 
 def _convergence_notices(state: State, histories: Sequence[History]) -> Iterator[Notice]:
     if not state.converged:
-        yield Notice("not-converged", "the fit was still improving when it stopped; give starts or bounds")
-    for index, h in enumerate(histories):
-        during, after = h.defects
-        allowed = (
-            LARGEST_PHYSICS_SHARE * np.sum(state.misfit(index) ** 2) + NEGLIGIBLE_LOSS * h.record.samples
+        yield Notice(
+            "not-converged", "training stopped short of a minimum; give starts or bounds, or leave layers out"
         )
+    for h in histories:
+        during, after = h.defects
         if max(during, after) > LARGEST_DEFECT:
             where, defect = ("the record", during) if during > LARGEST_DEFECT else ("the forecast", after)
             yield Notice(
@@ -147,10 +145,4 @@ def _convergence_notices(state: State, histories: Sequence[History]) -> Iterator
                 f"{h.record.name}: over {where}, the networks differ from their own equation, integrated, by "
                 f"{defect:.0%} of the readings; check that the structure suits the records, raise "
                 "physics_weight, or leave layers out",
-            )
-        elif sum(strand.physics_loss for strand in state.strands[index]) > allowed:
-            yield Notice(
-                "not-converged",
-                f"{h.record.name}: the networks cannot follow both the readings and the equation; check that "
-                "the structure suits the records, or leave layers out",
             )

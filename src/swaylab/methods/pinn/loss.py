@@ -130,8 +130,7 @@ class Loss:
             rows.append(self._physics(strand, equations[strand.mode], motion, load))
             readings = self.read[..., units] @ readout[units] + self._passed(strand, load)
             coordinate = replace(strand.coordinate, readout=readout[units])
-            trained = replace(strand, coordinate=coordinate, q=motion[0], readings=readings)
-            strands.append(replace(trained, physics_loss=float(rows[-1] @ rows[-1])))
+            strands.append(replace(strand, coordinate=coordinate, q=motion[0], readings=readings))
         return Solved(
             strands, np.concatenate([*rows, np.sqrt(decay) * readout]), motions, blocks, decay, factor
         )

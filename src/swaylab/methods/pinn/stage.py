@@ -17,8 +17,7 @@ from swaylab.methods.pinn.strand import Strand
 from swaylab.records.channels import Channels
 
 DIFFERENCE_STEP = 1e-6
-# Hidden layers are trained, lowest first, as far as their weights and their Jacobian stay within these.
-MOST_HIDDEN_WEIGHTS = 600
+# The most entries that the hidden weights may add to a Jacobian.
 MOST_JACOBIAN = 8_000_000
 
 
@@ -52,11 +51,12 @@ class State:
 
 
 class Stage:
-    """Its vector holds changes: to the unknowns in `columns`, then to hidden weights if `deep`."""
+    """Its vector holds changes: to the unknowns in `columns`, then to the hidden layers' weights.
 
-    def __init__(
-        self, state: State, modes: Sequence[int], columns: Sequence[int], deep: bool = False
-    ) -> None:
+    Those layers are trained, lowest first, as far as they have no more than `hidden` weights in all.
+    """
+
+    def __init__(self, state: State, modes: Sequence[int], columns: Sequence[int], hidden: int = 0) -> None:
         self.state, self.columns = state, np.array(columns, int)
         self.own = [[strands[mode] for mode in modes] for strands in state.strands]
         self.goals = []
@@ -69,7 +69,7 @@ class Stage:
         layers = [[layer.size for layer in s.coordinate.hidden.layers] for own in self.own for s in own]
         sizes = np.array(list(itertools.zip_longest(*layers, fillvalue=0))).T
         rows = max(len(loss.data) + sum(len(s.points) for s in loss.strands) for loss in self.losses)
-        allowed = min(MOST_HIDDEN_WEIGHTS, MOST_JACOBIAN // rows) * deep
+        allowed = min(hidden, MOST_JACOBIAN // rows)
         self.depth = int(np.count_nonzero(sizes.sum(axis=0).cumsum() <= allowed))
         self.ends = np.cumsum([len(columns), *sizes[:, : self.depth].sum(axis=1)])
         self._latest: tuple[bytes, list[tuple[Loss, Solved]]] | None = None

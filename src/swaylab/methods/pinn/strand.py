@@ -98,7 +98,6 @@ class Strand:
     load_filter: LoadFilter | None
     q: Float[np.ndarray, " enforced"]
     readings: Float[np.ndarray, "time output"]
-    physics_loss: float = 0.0
 
     def load(self, equation: Equation, drive: Drive, time: np.ndarray) -> Load:
         if self.load_filter is None:

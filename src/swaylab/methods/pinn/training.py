@@ -18,12 +18,16 @@ from swaylab.records.channels import Interpolation, inputs
 # data, whatever the start.
 RAMP = 30.0
 MOST_SWEEPS = 6
+# Twice as many are trained where a network is too narrow to do without.
+MOST_HIDDEN_WEIGHTS = 600
 # No channel is trusted beyond this share of its own size, nor this many times more than the median one.
 NOISE_FLOOR = 3e-4
 MOST_TRUSTED = 3.0
 
 # The modes that each stage trains: all at once, or one by one.
 Groups = Sequence[Sequence[int]]
+# Each stage's modes, and its physical unknowns.
+Turns = Sequence[tuple[Sequence[int], Sequence[int]]]
 
 
 def train(
@@ -49,9 +53,9 @@ def train(
             }
             interpolation, state = min(trials.items(), key=lambda trial: trial[1].cost)
         state = _extended(state)
-        for modes, columns in turns:
-            state = Stage(state, modes, columns, deep=True).train(25, 1e-4)
+        state, settled = _with_hidden_layers(state, design, turns)
         state = _swept(state, turns)
+        state = replace(state, converged=state.converged and settled)
         advance(1)
     return _with_initial_state(state), interpolation or "linear"
 
@@ -66,7 +70,7 @@ def train_plain(state: State, design: Design, groups: Groups) -> State:
         state, strands=[[replace(s, readings=0 * s.readings) for s in own] for own in state.strands]
     )
     for modes in groups:
-        state = Stage(state, modes, [], deep=True).train(25, 1e-4)
+        state = Stage(state, modes, [], MOST_HIDDEN_WEIGHTS).train(25, 1e-4)
     return state
 
 
@@ -105,7 +109,18 @@ def _stages_below(state: State, design: Design) -> int:
     return max(2, int(np.ceil(np.log(10 * phase**2) / np.log(RAMP))))
 
 
-def _swept(state: State, turns: Sequence[tuple[Sequence[int], Sequence[int]]]) -> State:
+def _with_hidden_layers(state: State, design: Design, turns: Turns) -> tuple[State, bool]:
+    """Train the hidden layers too, and say whether those of every narrow network have settled."""
+    settled = True
+    for modes, columns in turns:
+        narrow = any(design.is_narrow(own[mode]) for own in state.strands for mode in modes)
+        stage = Stage(state, modes, columns, MOST_HIDDEN_WEIGHTS * (1 + narrow))
+        state = stage.train(60, 1e-4)
+        settled &= not narrow or (stage.depth > 0 and state.converged)
+    return state, settled
+
+
+def _swept(state: State, turns: Turns) -> State:
     """The last stages. Sequential ones are repeated, since the first saw the later modes as noise."""
     for _ in range(MOST_SWEEPS):
         before, converged = noise(state), True
