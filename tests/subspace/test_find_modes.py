@@ -34,6 +34,13 @@ def test_three_stories_and_a_machine_tone():
     assert np.mean([mode.damping_ratio.low < 0.02 < mode.damping_ratio.high for mode, _ in pairs]) >= 0.85
 
 
+def test_one_load_on_clean_channels_does_not_bias_the_damping():
+    hertz, shapes = shear_modes(3, 2.75)
+    records = [ambient(seed, hertz, shapes, dt=1 / 32, ground=True) for seed in range(16)]
+    first = [dampings(find_modes(values, 1 / 32, (2, 3)))[0] for values in records]
+    assert np.mean(first) == pytest.approx(0.02, rel=0.04)
+
+
 def test_a_band_does_not_move_a_mode():
     values = ambient(0, [5, 20], [[1, 1], [1, -1]], duration=200)
     whole, upper = find_modes(values, 0.01, (0, 50)), find_modes(values, 0.01, (10, 50))

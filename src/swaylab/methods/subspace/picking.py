@@ -12,7 +12,7 @@ from swaylab.methods.subspace.realisation import Pole, realise
 MOST_DAMPING = 0.2
 HIGHER_ORDERS = 8
 # A structure is more damped than this, unless the record plainly shows it ringing down.
-TONE_DAMPING = 0.0015
+TONE_DAMPING = 0.002
 # The scatter of an envelope over its mean: 0.52 for a mode under random load, 0 for a steady machine.
 STEADY_ENVELOPE = 0.22
 SAME_SHAPE = 0.8
@@ -64,7 +64,7 @@ def _examine(
     hertz, decay = value.imag / (2 * np.pi), -value.real
     if not band.core[0] <= hertz <= band.core[1] or abs(decay) > MOST_DAMPING * abs(value):
         return
-    reach = max(0.6 * decay, 0.002 * abs(value), 3 / band.duration)
+    reach = max(decay, 0.002 * abs(value), 3 / band.duration)
     if 2 * sum(bool(np.any(np.abs(poles - value) < reach)) for poles in higher) < len(higher):
         return
 

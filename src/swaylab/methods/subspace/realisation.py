@@ -13,6 +13,8 @@ from scipy import fft, linalg
 
 # Samples between past and future. What is smooth in the spectrum is forgotten by then, and biases no pole.
 GAP = 2
+# Without it, clean channels under one load are weighted so sharply that the band's edges bias the damping.
+RIDGE = 0.1
 LEAST_LAGS, MOST_LAGS = 5, 24
 MOST_ROWS = 200
 SAMPLES_PER_ROW = 12
@@ -147,9 +149,7 @@ def _window_covariance(signals: np.ndarray, lags: int) -> np.ndarray:
 
 
 def _whitener(covariance: np.ndarray) -> np.ndarray:
-    # The floor stands in for noise in a computed record that has none.
-    floor = 1e-6 * np.eye(len(covariance))
-    return linalg.inv(linalg.cholesky(covariance + floor))
+    return linalg.inv(linalg.cholesky(covariance + RIDGE * np.eye(len(covariance))))
 
 
 def _filtered(signals: np.ndarray, weights: np.ndarray) -> np.ndarray:
