@@ -44,7 +44,7 @@ class ModeChange:
 
 
 def change(before: Estimate, after: Estimate) -> Change:
-    """after / before - 1. Each estimate is moved in turn to the ends of its interval; effects add in squares."""
+    """after / before - 1. Each is moved in turn to the ends of its interval; the effects add in squares."""
     ratio = after.value / before.value
     ends: Any = (before.low, before.high, after.low, after.high)
     low = high = None

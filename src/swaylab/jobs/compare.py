@@ -29,7 +29,7 @@ class Comparison:
 
 
 def compare(before: Source, after: Source) -> Comparison:
-    """The change in each parameter and mode, as a fraction of `before`. Each is a fit, a model or its file."""
+    """The change in each parameter and mode, as a fraction of `before`. Give fits, models or their files."""
     old, new = _structural(before), _structural(after)
     if _form(old) != _form(new):
         raise InputError(

@@ -35,7 +35,7 @@ def command(
         print_table("Modes", ["name", *COLUMNS], rows)
     print("* The interval leaves out zero.")
     if held := dict.fromkeys(name.rpartition(".")[2] for name in found.held):
-        print(f"Not compared where given or kept by a refit: {', '.join(held)}")
+        print(f"Not measured, but given or kept by a refit: {', '.join(held)}")
 
 
 def _cells(change: "Change") -> list[Any]:
