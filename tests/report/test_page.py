@@ -59,12 +59,14 @@ def show(browser, tmp_path):
 
 def test_parameters_are_readable_and_honest(fit):
     page = fit_page(fit, "Tower")
-    assert [s.title for s in page.sections] == ["Parameters", "Modes", "Scores", "Measured and predicted"]
-    assert page.sections[0].items[0].rows == [
-        ["story.1.stiffness", "1200", "1190 to 1210", "±0.83%", "kN/m"],
-        ["story.2.stiffness", "24000", "23000 to 25000", "±4.2%", "kN/m"],
-        ["story.2.yield_force", "(123)", "not fixed by the records", None, "kN"],
-        ["story.2.mass", "0.80", "0.70 to 0.90", "±13%", "kg per kg of the lowest mass"],
+    titles = ["A typical prediction", "Parameters", "Modes", "Scores", "Measured and predicted"]
+    assert [section.title for section in page.sections] == titles
+    assert "event-2.csv" in page.sections[0].items[0].title
+    assert page.sections[1].items[0].rows == [
+        ["story.1.stiffness", "1200", "kN/m", "1190 to 1210", "±0.83%"],
+        ["story.2.stiffness", "24000", "kN/m", "23000 to 25000", "±4.2%"],
+        ["story.2.yield_force", "(123)", "kN", "not fixed by the records", None],
+        ["story.2.mass", "0.80", "kg per kg of the lowest mass", "0.70 to 0.90", "±13%"],
     ]
     assert "1 of 4 parameters" in page.summary
 
@@ -96,7 +98,7 @@ def test_a_page_of_long_records_stays_small():
 def test_plots_are_drawn_when_seen_zoom_together_and_print(fit, show):
     tab = show(fit_page(fit, "Tower"))
     assert tab.locator("h2").first.inner_text() == "Warnings"
-    roof, drift = (tab.locator(".wide .plot").nth(index) for index in (1, 2))
+    roof, drift = (tab.locator(".wide .plot").nth(index) for index in (2, 3))
     assert not drift.locator("svg").count()
     roof.scroll_into_view_if_needed()
     roof.locator(".js-line").first.wait_for()
@@ -114,7 +116,7 @@ def test_plots_are_drawn_when_seen_zoom_together_and_print(fit, show):
         assert plot.evaluate("plot => plot.layout.xaxis.range") == pytest.approx([10, 15], abs=0.2)
 
     assert tab.pdf().startswith(b"%PDF")
-    assert tab.locator(".js-plotly-plot").count() == tab.locator(".plot").count() == 16
+    assert tab.locator(".js-plotly-plot").count() == tab.locator(".plot").count() == 17
 
 
 def test_users_text_stays_text_and_odd_values_are_gaps(show):

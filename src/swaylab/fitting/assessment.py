@@ -10,7 +10,7 @@ import numpy as np
 from swaylab import progress
 from swaylab.errors import Notice
 from swaylab.fitting.baselines import FILTER, Baselines
-from swaylab.fitting.record_figures import choose_trials, histories_section
+from swaylab.fitting.record_figures import choose_trials, histories_section, typical_section
 from swaylab.fitting.score_tables import scores_section
 from swaylab.fitting.trials import Trial, run_trial
 from swaylab.model.base import Fit, Problem
@@ -40,12 +40,14 @@ def assess(fit: Fit, problem: Problem, test: Sequence[Record] = ()) -> Fit:
         return fit
 
     shown = choose_trials(trials)
+    others = {trial.label: trial for trial in trials if trial not in shown.values()}
     warnings = [*fit.warnings, *_poor_fit(scores), *_beaten(scores), *_merged(trials, fit.warnings)]
     sections = [
-        *fit.sections,
+        typical_section(trials, model.channels),
+        *model.explain({label: trial.inputs for label, trial in (shown | others).items()}),
         scores_section(trials, model.channels, own_account=bool(fit.fitted)),
         histories_section(shown, len(trials), model.channels),
-        *model.explain({label: trial.inputs for label, trial in shown.items()}),
+        *fit.sections,
     ]
     return replace(fit, scores=scores, warnings=warnings, sections=sections)
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from swaylab.fitting.trials import Trial
 from swaylab.model.display import Curve, Plot, Section, Shade
-from swaylab.model.readable import readable
+from swaylab.model.readable import r2_text, readable
+from swaylab.model.results import Score
 from swaylab.records.channels import Channel, Channels, inputs
 from swaylab.records.units import SI_UNITS
 
@@ -41,11 +42,23 @@ def choose_trials(trials: Sequence[Trial]) -> dict[str, Trial]:
     return chosen
 
 
+def typical_section(trials: Sequence[Trial], channels: Channels) -> Section:
+    """The one history with the median R², among the test records if there are any."""
+    tested = [trial for trial in trials if trial.split == "test"]
+    pairs = [(trial, score) for trial in tested or trials for score in trial.scores]
+    ranked = sorted((pair for pair in pairs if pair[1].r2 is not None), key=lambda pair: pair[1].r2 or 0.0)
+    trial, score = ranked[(len(ranked) - 1) // 2] if ranked else pairs[0]
+    plot = _history(f"{score.channel} in {score.record}", trial, score, channels[score.channel])
+    if tested:
+        return Section("A typical prediction", [plot], "The median by R², of records that the fit never saw.")
+    return Section("A typical match", [plot], "The median by R², of the records that were fitted.")
+
+
 def histories_section(shown: Mapping[str, Trial], total: int, channels: Channels) -> Section:
     text = "Drag across a plot to zoom, and double-click to see all of it again."
     if len(shown) < total:
         text += (
-            f" Of the {total} records, {len(shown)} are drawn here and below: "
+            f" Of the {total} records, {len(shown)} are drawn: "
             "the worst, the median and the best by mean R², and others evenly spread between them."
         )
     records = [_record_section(label, trial, channels) for label, trial in shown.items()]
@@ -53,15 +66,14 @@ def histories_section(shown: Mapping[str, Trial], total: int, channels: Channels
 
 
 def _record_section(label: str, trial: Trial, channels: Channels) -> Section:
-    scores, text = list(trial.scores), ""
+    record, time, scores = trial.record, trial.record.time, list(trial.scores)
+    text = f"{time[-1] - time[0]:.4g} s, sampled at {1 / record.dt:.4g} Hz."
     if len(scores) > MOST_CHANNELS:
         ranked = sorted(scores, key=lambda score: -np.inf if score.r2 is None else score.r2)
         kept = {ranked[rank].channel for rank in _spread(len(scores), MOST_CHANNELS)}
-        text = f"{MOST_CHANNELS} of {len(scores)} channels are drawn, spread from the worst to the best."
+        text += f" {MOST_CHANNELS} of {len(scores)} channels are drawn, spread from the worst to the best."
         scores = [score for score in scores if score.channel in kept]
 
-    record, time = trial.record, trial.record.time
-    shades = [Shade("warm-up", time[0], time[trial.lead_in])] if trial.lead_in else []
     histories, spectra = [], []
     for name in inputs(channels)[:2]:
         size, unit = channel_unit(channels[name], np.abs(record[name].values).max())
@@ -70,13 +82,20 @@ def _record_section(label: str, trial: Trial, channels: Channels) -> Section:
     for score in scores:
         name = score.channel
         size, unit = channel_unit(channels[name], np.abs(record[name].values).max())
-        curves = _pair((time, record[name].values / size), (time, trial.predicted[name] / size))
-        title = name if score.r2 is None else f"{name}: R² {score.r2:.4g}"
-        histories.append(Plot(title, "Time (s)", _axis(channels[name], unit), curves, shades, wide=True))
+        histories.append(_history(name, trial, score, channels[name]))
         curves = _pair(*(amplitude_spectrum(values / size, record.dt) for values in trial.scored(name)))
         height = f"Fourier amplitude ({unit} · s)" if unit else "Fourier amplitude"
         spectra.append(Plot(f"{name}: spectrum", "Frequency (Hz)", height, curves, log_x=True, log_y=True))
     return Section(label, [*histories, *spectra], text)
+
+
+def _history(title: str, trial: Trial, score: Score, channel: Channel) -> Plot:
+    time, measured = trial.record.time, trial.record[score.channel].values
+    size, unit = channel_unit(channel, np.abs(measured).max())
+    curves = _pair((time, measured / size), (time, trial.predicted[score.channel] / size))
+    shades = [Shade("warm-up", time[0], time[trial.lead_in])] if trial.lead_in else []
+    title = title if score.r2 is None else f"{title}: R² {r2_text(score.r2)}"
+    return Plot(title, "Time (s)", _axis(channel, unit), curves, shades, wide=True)
 
 
 def amplitude_spectrum(values: np.ndarray, dt: float) -> tuple[np.ndarray, np.ndarray]:

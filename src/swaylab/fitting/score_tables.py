@@ -9,16 +9,17 @@ from swaylab.fitting.baselines import FILTER, GROUND, ZERO
 from swaylab.fitting.record_figures import channel_unit
 from swaylab.fitting.trials import Trial
 from swaylab.model.display import Cell, Section, Table
+from swaylab.model.readable import r2_text
 from swaylab.records.channels import Channels, outputs
 
-_RIVALS = {ZERO: "Zero", GROUND: "Ground", FILTER: "Filter"}
+_RIVALS = {ZERO: "R² of zero", GROUND: "R² of ground", FILTER: "R² of filter"}
 _MEANINGS = {
-    ZERO: "Zero predicts no motion.",
-    GROUND: "Ground copies the motion of the ground.",
-    FILTER: "Filter is a linear filter of the inputs, fitted to the training records.",
+    ZERO: "no motion at all (zero)",
+    GROUND: "a copy of the ground's motion (ground)",
+    FILTER: "a linear filter of the inputs, fitted to the training records (filter)",
 }
 # With fewer records than this, the list of records is its own summary.
-SUMMARY_FROM = 2
+SUMMARY_FROM = 4
 FOLD_FROM = 25
 MOST_ROWS = 2000
 
@@ -32,10 +33,11 @@ def scores_section(trials: Sequence[Trial], channels: Channels, own_account: boo
     ]
     items: list[Table | Section] = []
     for title, group in splits:
-        listing = _listing(f"{title}, one by one", group, channels, rivals)
-        if len(group) >= SUMMARY_FROM:
+        many = len(group) >= SUMMARY_FROM
+        listing = _listing(f"{title}, one by one" if many else title, group, channels, rivals)
+        if many:
             items.append(_summary(f"{title}: summary of {len(group)}", group, channels, rivals))
-        folded = len(group) >= SUMMARY_FROM and len(listing.rows) >= FOLD_FROM
+        folded = many and len(listing.rows) >= FOLD_FROM
         items.append(Section(listing.title, [listing]) if folded else listing)
 
     text = ["R² is the share of the measured variance predicted: 1 is exact, 0 is no better than the mean."]
@@ -47,7 +49,9 @@ def scores_section(trials: Sequence[Trial], channels: Channels, own_account: boo
         text.append("Training scores include what was fitted to each record, such as sensor offsets.")
     if trials[0].lead_in:
         text.append("The warm-up at the start of each record is not scored.")
-    text += ["The last columns give the R² of simple rivals.", *(_MEANINGS[name] for name in rivals)]
+    text.append(
+        f"The model should beat these simple rivals: {'; '.join(_MEANINGS[name] for name in rivals)}."
+    )
     return Section("Scores", items, " ".join(text))
 
 
@@ -102,8 +106,4 @@ def _quantiles(values: Sequence[float | None], levels: Sequence[float]) -> np.nd
 
 
 def _r2(value: float | None) -> str | None:
-    if value is None or np.isnan(value):
-        return None
-    if value < -100:
-        return f"{value:.2g}"
-    return f"{value:z.4f}" if value > 0.99 else f"{value:z.3f}"
+    return None if value is None or np.isnan(value) else r2_text(value)

@@ -32,6 +32,10 @@ class Trial:
     warnings: Sequence[Notice]
 
     @property
+    def label(self) -> str:
+        return f"{self.record.name} ({'test' if self.split == 'test' else 'training'})"
+
+    @property
     def mean_r2(self) -> float:
         known = [score.r2 for score in self.scores if score.r2 is not None]
         return float(np.mean(known)) if known else -math.inf

@@ -1,4 +1,6 @@
-"""SI values in the units that an engineer would write them in."""
+"""Values as an engineer would write them."""
+
+import math
 
 # For each SI unit, rising: (the smallest magnitude shown in it, its size in SI, its name).
 _UNITS = {
@@ -20,3 +22,11 @@ def readable(magnitude: float, unit: str) -> tuple[float, str]:
         choices = [(least, size, prefix + name) for least, size, prefix in _PREFIXES]
     _, size, name = next((choice for choice in choices[::-1] if abs(magnitude) >= choice[0]), choices[0])
     return size, name
+
+
+def r2_text(r2: float) -> str:
+    """Enough digits to show how far it is from 1."""
+    if r2 < -100:
+        return f"{r2:.2g}"
+    nines = -math.floor(math.log10(max(1 - r2, 1e-6)))
+    return f"{r2:z.{max(3, nines + 1)}f}"

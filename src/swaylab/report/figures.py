@@ -11,6 +11,7 @@ from swaylab.model.display import Curve, Heatmap, Plot
 from swaylab.report.thinning import keep_extremes
 
 TONES = {"measured": "#39434e", "predicted": "#e2571e", "faint": "#b4bcc6"}
+BENEATH = "#a3aebb"
 COLOURS = ["#1f6fb2", "#e2571e", "#1b9273", "#9656a8", "#c99700", "#46aed6", "#c2386b", "#6b7580"]
 _MODES = {"line": "lines", "dashed": "lines", "points": "markers", "line-points": "lines+markers"}
 MOST_CELLS = 400
@@ -27,9 +28,16 @@ def plot_figure(plot: Plot, most_points: int) -> dict[str, Any]:
         _trace(curve, TONES[curve.tone] if curve.tone else next(colours), most_points)
         for curve in plot.curves
     ]
+    if [(curve.tone, curve.style) for curve in plot.curves[:2]] == [
+        ("measured", "line"),
+        ("predicted", "line"),
+    ]:
+        # A good prediction would hide the measurement beneath it.
+        traces[0]["line"].update(color=BENEATH, width=3)
+    xs, ys = [curve.x for curve in plot.curves], [curve.y for curve in plot.curves]
     layout: dict[str, Any] = {
-        "xaxis": _axis(plot.x_label, plot.log_x) | _whole_ticks([curve.x for curve in plot.curves]),
-        "yaxis": _axis(plot.y_label, plot.log_y) | _whole_ticks([curve.y for curve in plot.curves]),
+        "xaxis": _axis(plot.x_label) | (_logarithmic(xs) if plot.log_x else _whole_ticks(xs)),
+        "yaxis": _axis(plot.y_label) | (_logarithmic(ys) if plot.log_y else _whole_ticks(ys)),
         "showlegend": len(traces) > 1 or any(curve.label not in plot.title for curve in plot.curves),
         "shapes": [
             {
@@ -50,7 +58,7 @@ def plot_figure(plot: Plot, most_points: int) -> dict[str, Any]:
     }
     if is_diagram(plot):
         # Plotly pads the axis around markers, which would set this plot off from the others above and below.
-        x = np.concatenate([curve.x for curve in plot.curves])
+        x = np.concatenate(xs)
         x = np.log10(x[x > 0]) if plot.log_x else x
         if np.isfinite(x).any():
             layout["xaxis"]["range"] = [float(end(x[np.isfinite(x)])) for end in (np.min, np.max)]
@@ -84,20 +92,26 @@ def _trace(curve: Curve, colour: str, most_points: int) -> dict[str, Any]:
             "width": 1.8 if curve.style == "line-points" else 1.15,
             "dash": "dash" if curve.style == "dashed" else "solid",
         },
-        "marker": {"color": colour, "size": 4.5 if len(x) > 20 else 7},
+        "marker": {"color": colour, "size": 4.5 if len(x) > 20 or curve.tone == "faint" else 7},
     }
 
 
-def _axis(label: str, logarithmic: bool = False) -> dict[str, Any]:
-    scale = {"type": "log", "tickformat": "~g"} if logarithmic else {"type": "linear"}
-    return {"title": {"text": _literal(label)}, **scale}
+def _axis(label: str) -> dict[str, Any]:
+    return {"title": {"text": _literal(label)}, "type": "linear"}
+
+
+def _logarithmic(lines: list[np.ndarray]) -> dict[str, Any]:
+    """Ticks at 1, 2 and 5, or at decades. Asked for more, Plotly labels every digit, and they collide."""
+    values = np.concatenate([[], *lines])
+    values = values[np.isfinite(values) & (values > 0)]
+    decades = np.ptp(np.log10(values)) if len(values) else 0
+    return {"type": "log", "tickformat": "~g", "nticks": int(np.clip(np.ceil(2 * decades), 3, 4))}
 
 
 def _whole_ticks(lines: list[np.ndarray]) -> dict[str, Any]:
     """There is no floor 1.5."""
-    if not lines or any(len(line) > 12 for line in lines):
-        return {}
-    values = np.unique(np.concatenate(lines))
+    values = np.unique(np.concatenate([[], *lines]))
+    values = values[np.isfinite(values)]
     counted = 1 < len(values) <= 12 and values[0] in (0, 1) and np.all(np.diff(values) == 1)
     return {"tickvals": values.tolist()} if counted else {}
 

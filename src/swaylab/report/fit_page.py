@@ -4,7 +4,7 @@ import statistics
 
 from swaylab.model.base import Fit
 from swaylab.model.display import Cell, Page, Section, Table
-from swaylab.model.readable import readable
+from swaylab.model.readable import r2_text, readable
 from swaylab.model.results import Estimate, Estimates
 from swaylab.report.mode_figures import modes_section
 from swaylab.report.numbers import significant, with_interval
@@ -13,12 +13,14 @@ NOT_FIXED = "not fixed by the records"
 
 
 def fit_page(fit: Fit, title: str) -> Page:
-    sections = []
+    # The first section of a fit that has been scored is the picture that goes with the summary.
+    opening = 1 if fit.scores else 0
+    sections = list(fit.sections[:opening])
     if fit.parameters:
         sections.append(_parameters_section(fit.parameters))
     if fit.modes:
         sections.append(modes_section(fit.modes, "Modes of the fitted model at small amplitude."))
-    return Page(title, _summary(fit), fit.warnings, [*sections, *fit.sections])
+    return Page(title, _summary(fit), fit.warnings, [*sections, *fit.sections[opening:]])
 
 
 def _summary(fit: Fit) -> str:
@@ -29,8 +31,8 @@ def _summary(fit: Fit) -> str:
         if not r2:
             continue
         records = _counted(len({score.record for score in own}), "record")
-        figures = f"a median R² of {statistics.median(r2):.4g} (lowest {min(r2):.4g})"
-        figures = figures if len(r2) > 1 else f"an R² of {r2[0]:.4g}"
+        figures = f"a median R² of {r2_text(statistics.median(r2))} (lowest {r2_text(min(r2))})"
+        figures = figures if len(r2) > 1 else f"an R² of {r2_text(r2[0])}"
         if split == "train":
             sentences.append(f"The model was fitted to {records}, which it matches with {figures}.")
         else:
@@ -40,7 +42,9 @@ def _summary(fit: Fit) -> str:
     if fit.modes:
         first = fit.modes[0].frequency_hz.value
         if first > 0:
-            sentences.append(f"Its first mode is at {first:.3g} Hz, a period of {1 / first:.3g} s.")
+            sentences.append(
+                f"Its first mode is at {significant(first, 3)} Hz, a period of {significant(1 / first, 3)} s."
+            )
     loose = sum(not _fixed(estimate) for estimate in fit.parameters.values())
     if loose:
         sentences.append(f"The records leave {loose} of {_counted(len(fit.parameters), 'parameter')} open.")
@@ -48,21 +52,23 @@ def _summary(fit: Fit) -> str:
 
 
 def _parameters_section(estimates: Estimates) -> Section:
-    # Parameters of one kind share a unit, so that stories can be compared at a glance.
+    # Parameters of one kind stand together and share a unit, so that stories can be compared at a glance.
     magnitudes: dict[tuple[str, str], list[float]] = {}
     for name, estimate in estimates.items():
         if _fixed(estimate):
             magnitudes.setdefault(_kind(name, estimate), []).append(abs(estimate.value))
 
     rows: list[list[Cell]] = []
-    for name, estimate in estimates.items():
+    kinds = list(dict.fromkeys(_kind(*entry) for entry in estimates.items()))
+    for name, estimate in sorted(estimates.items(), key=lambda entry: kinds.index(_kind(*entry))):
         size, unit = readable(min(magnitudes.get(_kind(name, estimate), [estimate.value])), estimate.unit)
         if estimate.relative:
             size, unit = 1.0, f"{estimate.unit} per kg of the lowest mass".strip()
         if _fixed(estimate):
-            rows.append([name, *with_interval(estimate, size), _half_width(estimate), unit])
+            value, interval = with_interval(estimate, size)
+            rows.append([name, value, unit, interval, _half_width(estimate)])
         else:
-            rows.append([name, f"({significant(estimate.value / size, 2)})", NOT_FIXED, None, unit])
+            rows.append([name, f"({significant(estimate.value / size, 2)})", unit, NOT_FIXED, None])
 
     notes = []
     if not all(map(_fixed, estimates.values())):
@@ -71,8 +77,8 @@ def _parameters_section(estimates: Estimates) -> Section:
         notes.append(
             "With no known mass and no measured force, the records give only ratios to the lowest mass."
         )
-    table = Table("", ["Parameter", "Estimate", "95% interval", "Precision", "Unit"], rows, " ".join(notes))
-    text = "The intervals take the form of the model, and the values given as known, to be right."
+    table = Table("", ["Parameter", "Estimate", "Unit", "95% interval", "Precision"], rows, " ".join(notes))
+    text = "The intervals assume that the form of the model, and the values given as known, are right."
     return Section("Parameters", [table], text)
 
 

@@ -34,6 +34,7 @@ def render(page: Page) -> str:
     environment.tests.update(
         section=lambda item: isinstance(item, Section),
         table=lambda item: isinstance(item, Table),
+        in_thirds=_in_thirds,
         wide=lambda item: isinstance(item, Plot) and item.wide,
         tall=lambda item: isinstance(item, Plot) and is_diagram(item),
         thinned=lambda item: isinstance(item, Plot) and any(len(c.x) > most_points for c in item.curves),
@@ -52,6 +53,13 @@ def _plots(items: Sequence[Any]) -> Iterator[Plot]:
             yield from _plots(item.items)
         elif isinstance(item, Plot):
             yield item
+
+
+def _in_thirds(section: Section) -> bool:
+    """Whether its small plots fill rows of three, and have legends short enough for that."""
+    small = [item for item in section.items if isinstance(item, Plot) and not item.wide]
+    legends = [sum(len(curve.label) + 6 for curve in plot.curves) for plot in small]
+    return bool(small) and len(small) % 3 == 0 and max(legends) < 36
 
 
 def _numeric_columns(table: Table) -> list[int]:

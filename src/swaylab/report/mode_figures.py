@@ -1,5 +1,6 @@
 """Modes as a table, and their shapes."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -29,7 +30,7 @@ def _shapes(modes: Sequence[tuple[int, Mode]]) -> list[Plot | Table]:
     first = modes[0][1]
     levels = np.arange(1, len(first.shape) + 1)
     places = first.places or tuple(map(str, levels))
-    floors = all(place.replace(".", " ") == f"floor {n}" for n, place in zip(levels, places, strict=True))
+    floors = all(re.fullmatch(f"(?i)floor[ ._]?{n}", place) for n, place in zip(levels, places, strict=True))
 
     items: list[Plot | Table] = []
     for start in range(0, len(modes), SHAPES_PER_PLOT):
@@ -37,7 +38,9 @@ def _shapes(modes: Sequence[tuple[int, Mode]]) -> list[Plot | Table]:
         for number, mode in modes[start : start + SHAPES_PER_PLOT]:
             # A building stands upright on its base; other places are only numbered.
             x, y = (np.r_[0, mode.shape], np.r_[0, levels]) if floors else (levels, np.array(mode.shape))
-            curves.append(Curve(f"{number}: {mode.frequency_hz.value:.3g} Hz", x, y, "line-points"))
+            curves.append(
+                Curve(f"{number}: {significant(mode.frequency_hz.value, 3)} Hz", x, y, "line-points")
+            )
         labels = ("Amplitude", "Floor") if floors else ("Place, as numbered in the table", "Amplitude")
         items.append(Plot("Mode shapes", *labels, curves))
 

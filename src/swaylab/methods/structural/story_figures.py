@@ -1,9 +1,12 @@
 """The report's account of each story: drifts, loops, and any law that was learned."""
 
+import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
+from swaylab.fitting.record_figures import MOST_RECORDS
 from swaylab.mechanics.response import respond
 from swaylab.mechanics.springs.base import Spring
 from swaylab.mechanics.structures.base import Structure
@@ -26,7 +29,7 @@ def residual_drift(drift: np.ndarray) -> float:
 def story_sections(
     structure: Structure, responses: Mapping[str, Record], ranges: Mapping[str, float], relative: bool
 ) -> list[Section]:
-    """`responses` hold the structure's `spring_outputs`, by the label of each record."""
+    """`responses` hold the structure's `spring_outputs`, by the label of each record. The first are drawn."""
     springs, sections = structure.springs(), []
     force_unit = "N/kg" if relative else "N"
     laws = [
@@ -38,9 +41,13 @@ def story_sections(
         text = "Each spring alone, driven slowly. The training records never reached the shaded drifts."
         sections.append(Section("Learned force laws", laws, text))
     if responses:
-        loops = [Section(label, _loops(list(springs), r, force_unit)) for label, r in responses.items()]
+        drawn = list(responses.items())[:MOST_RECORDS]
+        loops = [Section(label, _loops(list(springs), response, force_unit)) for label, response in drawn]
         text = "From the model, so also for stories with no sensor."
-        sections.append(Section("Drifts and loops", [*_drifts(structure, responses), *loops], text))
+        sections.append(Section("Drifts", _drifts(structure, responses), text))
+        sections.append(
+            Section("Force-drift loops", loops, "From the model: each spring, without its dashpot.")
+        )
     return sections
 
 
@@ -48,30 +55,66 @@ def _title(prefix: str) -> str:
     return prefix.replace(".", " ").strip().capitalize() or "Spring"
 
 
-def _drifts(structure: Structure, responses: Mapping[str, Record]) -> list[Table | Plot]:
-    stories = list(zip(structure.springs(), structure.heights, strict=True))
-    peaks = {
-        label: np.array([np.abs(response[f"{prefix}drift"].values).max() for prefix, _ in stories])
-        for label, response in responses.items()
-    }
-    size, unit = readable(max(peak.max() for peak in peaks.values()), "m")
-    columns = ["Record", "Where", f"Peak drift ({unit})", f"Residual drift ({unit})"]
-    ratios = any(height for _, height in stories)
-    rows: list[list[Cell]] = []
-    for label, response in responses.items():
-        for (prefix, height), peak in zip(stories, peaks[label], strict=True):
-            drifts = [float(peak), residual_drift(response[f"{prefix}drift"].values)]
-            shares = [100 * drift / height if height else None for drift in drifts] if ratios else []
-            rows.append([label, _title(prefix), *(drift / size for drift in drifts), *shares])
-    columns += ["Peak (% of height)", "Residual (% of height)"] * ratios
-    table = Table(
-        "Peak and residual drift", columns, rows, "Residual: the mean over the record's last tenth."
-    )
-    if len(stories) == 1:
-        return [table]
-    levels = np.arange(1, len(stories) + 1)
-    curves = [Curve(label, peak / size, levels, "line-points") for label, peak in peaks.items()]
-    return [table, Plot("Peak drift by story", f"Drift ({unit})", "Story", curves)]
+def _drifts(structure: Structure, responses: Mapping[str, Record]) -> list[Table | Plot | Section]:
+    prefixes, labels = list(structure.springs()), list(responses)
+    histories = [
+        [response[f"{prefix}drift"].values for prefix in prefixes] for response in responses.values()
+    ]
+    peaks = np.array([[np.abs(drift).max() for drift in stories] for stories in histories])
+    residuals = np.array([[residual_drift(drift) for drift in stories] for stories in histories])
+    size, unit = readable(peaks.max(), "m")
+    ratios = any(structure.heights)
+    columns = [
+        f"Peak ({unit})",
+        f"Residual ({unit})",
+        *["Peak (% of height)", "Residual (% of height)"] * ratios,
+    ]
+
+    def cells(story: int, *drifts: float) -> list[Cell]:
+        height = structure.heights[story]
+        shares = (
+            _aligned(100 * np.array(drifts) / height, 100 * peaks.max() / height) if height else [None] * 2
+        )
+        return [
+            _title(prefixes[story]),
+            *_aligned(np.array(drifts) / size, peaks.max() / size),
+            *shares * ratios,
+        ]
+
+    rows = [[labels[r], *cells(s, peaks[r, s], residuals[r, s])] for r, s in np.ndindex(peaks.shape)]
+    note = "Residual: the mean over the last tenth of the record."
+    listing = Table("Peak and residual drift in each record", ["Record", "Where", *columns], rows, note)
+    if len(prefixes) == 1:
+        return [listing]
+    plots = [_profile("Peak", peaks / size, unit), _profile("Residual", np.abs(residuals) / size, unit)]
+    if len(labels) == 1:
+        return [*plots, listing]
+    largest = [
+        [*cells(s, peaks[:, s].max(), np.abs(residuals[:, s]).max()), labels[peaks[:, s].argmax()]]
+        for s in reversed(range(len(prefixes)))
+    ]
+    envelope = Table(f"Largest over {len(labels)} records", ["Where", *columns, "Peak in"], largest)
+    return [*plots, envelope, Section(listing.title, [listing])]
+
+
+def _aligned(values: np.ndarray, largest: float) -> list[Cell]:
+    """With the decimals that give the largest of their column three digits or more."""
+    decimals = max(1, 2 - math.floor(math.log10(largest or 1)))
+    return [f"{value:z.{decimals}f}" for value in values]
+
+
+def _profile(kind: str, drifts: np.ndarray, unit: str) -> Plot:
+    """`drifts` is (record, story)."""
+    levels = np.arange(1.0, drifts.shape[1] + 1)
+    curves = [Curve("", drifts.max(axis=0), levels, "line-points", "predicted")]
+    if len(drifts) > 1:
+        # One curve for all the records, with a gap after each.
+        x, y = (np.insert(rows, len(levels), np.nan, axis=1) for rows in np.broadcast_arrays(drifts, levels))
+        curves = [
+            Curve("each record", x.ravel(), y.ravel(), "line-points", "faint"),
+            replace(curves[0], label="largest"),
+        ]
+    return Plot(f"{kind} drift", f"Drift ({unit})", "Story", curves)
 
 
 def _loops(prefixes: list[str], response: Record, force_unit: str) -> list[Plot]:
@@ -103,6 +146,6 @@ def _force_plot(
     size, unit = readable(np.abs(force).max(), force_unit)
     edge = reached / length
     spans = [(-BEYOND * edge, -edge), (edge, BEYOND * edge)] if reached else []
-    curve = Curve("model", drift / length, force / size, tone="predicted")
+    curve = Curve("", drift / length, force / size, tone="predicted")
     shades = [Shade("no data", *span) for span in spans]
     return Plot(title, f"Drift ({length_unit})", f"Spring force ({unit})", [curve], shades)
