@@ -16,7 +16,14 @@ from swaylab import Link, Loop, Setup, Specimen
 from swaylab.fitting.scores import nrmse
 
 DELAY = 0.014
-NETWORKS = {"1a": (1, 15), "1b": (1, 20), "2a": (2, 15), "2b": (2, 20)}
+# The frame, the lookback and the epochs.
+NETWORKS = {
+    "1a": (1, 15, 10),
+    "1b": (1, 20, 10),
+    "2a": (2, 15, 10),
+    "2b": (2, 20, 10),
+    "1a, 40 epochs": (1, 15, 40),
+}
 
 
 def percent(error):
@@ -107,11 +114,11 @@ def fiber():
 
 @kept
 def paper_error(network, feedback, rig):
-    (frame, lookback), record = NETWORKS[network], cases.el_centro()
+    (frame, lookback, epochs), record = NETWORKS[network], cases.el_centro()
     actuator = {} if rig == "virtual" else delayed(DELAY, rig.startswith("ATS"))
     if rig.endswith("specimen"):
         actuator["force_noise"] = runs.force_noise(cases.braced_frame(frame), record)
-    model = runs.deep_lstm(frame, lookback, "biased")
+    model = runs.deep_lstm(frame, lookback, "biased", epochs)
     return runs.error(cases.braced_frame(frame, **actuator), record, model, feedback=feedback)
 
 
@@ -131,7 +138,7 @@ def paper():
 
 @kept
 def recipe_errors(recipe):
-    model = runs.deep_lstm(2, 15, recipe)
+    model = runs.deep_lstm(2, 15, recipe, 10)
     return unseen(lambda record, factor: runs.error(cases.braced_frame(factor=factor), record, model))
 
 
@@ -149,7 +156,7 @@ def delay_error(side, delay_ms, ats):
         "KR-alpha": lambda: None,
         "surrogate": lambda: runs.surrogate(0),
         "trained": lambda: runs.surrogate(delay_ms),
-        "deep-lstm": lambda: runs.deep_lstm(2, 15, "biased"),
+        "deep-lstm": lambda: runs.deep_lstm(2, 15, "biased", 10),
     }
     return runs.error(setup, cases.el_centro(), models[side]())
 
@@ -159,7 +166,7 @@ def delay():
     names = [side + ", ATS" * ats for side, ats in columns]
     rows = (
         [ms, *(percent(delay_error(s, ms, ats)) for s, ats in [*columns, ("trained", False)])]
-        for ms in (0, 2, 7, 14, 28)
+        for ms in (0, 7, 14, 28)
     )
     markdown(["Delay (ms)", *names, "surrogate trained on the delay"], rows)
 

@@ -15,6 +15,8 @@ import numpy as np
 import swaylab
 from swaylab.fitting.scores import nrmse
 from swaylab.hybrid.interlocks import Interlocks
+from swaylab.hybrid.kr_alpha import integrated
+from swaylab.hybrid.laboratory import VirtualLaboratory
 from swaylab.hybrid.loop import run_loop
 from swaylab.hybrid.openfresco.client import RemoteLaboratory
 from swaylab.hybrid.openfresco.wire import Address
@@ -78,10 +80,10 @@ def surrogate(delay_ms):
 
 
 @kept
-def deep_lstm(frame, lookback, recipe):
+def deep_lstm(frame, lookback, recipe, epochs):
     """The paper's recipe learns El Centro alone. The last record only validates."""
     motions = peer_motions()
-    records, epochs = ([cases.el_centro()], 40) if recipe == "biased" else (motions["train"][1::2], 20)
+    records = [cases.el_centro()] if recipe == "biased" else motions["train"][1::2]
     method = swaylab.DeepLstm(lookback=lookback, recipe=recipe, epochs=epochs)
     return train(method, cases.braced_frame(frame), [*records, motions["validate"][5]])
 
@@ -90,10 +92,22 @@ def reference(setup, record):
     return Partition.of(setup).reference(Shaking.of(record["ground"], setup.loop.dt))
 
 
-def error(setup, record, model=None, **options):
-    """NRMSE in percent, or infinity if the test trips."""
-    outcome = swaylab.hybrid_test(setup, record, surrogate=model, **options)
-    return np.inf if outcome.stop else outcome.errors["nrmse"]
+def tested(setup, record, model, feedback, connect):
+    """The history and its NRMSE in percent, which is infinite after a trip. Nothing waits for the clock."""
+    shaking, true = Shaking.of(record["ground"], setup.loop.dt), reference(setup, record)
+    computed = (
+        model.computed_side(shaking, feedback, true)
+        if model
+        else integrated(Partition.of(setup), shaking, 1.0)
+    )
+    interlocks = Interlocks(setup.actuator, setup.loop, true.elongation[1:] / setup.specimen.length_scale)
+    history = run_loop(setup, computed, connect, interlocks)
+    return history, np.inf if history.trip else 100 * nrmse(true.elongation, history.elongation)
+
+
+def error(setup, record, model=None, feedback="closed"):
+    laboratory = VirtualLaboratory(setup.specimen, setup.actuator, setup.loop.dt)
+    return tested(setup, record, model, feedback, lambda: laboratory)[1]
 
 
 def force_noise(setup, record):
@@ -125,20 +139,15 @@ def lab_command(setup, scheme="tcp"):
             lab.kill()
 
 
-def through_lab(setup, record, model, scheme="tcp"):
-    """The history and its NRMSE. The laboratory keeps its own time, so there is no need to wait for the clock."""
-    true = reference(setup, record).elongation
-    computed = model.computed_side(Shaking.of(record["ground"], setup.loop.dt))
-    interlocks = Interlocks(setup.actuator, setup.loop, true[1:] / setup.specimen.length_scale)
+def through_lab(setup, record, model, scheme):
     with lab_command(setup, scheme) as address:
         connect = functools.partial(RemoteLaboratory, Address.parse(address), setup.link, setup.loop.dt)
-        history = run_loop(setup, computed, connect, interlocks)
-    return history, np.inf if history.trip else 100 * nrmse(true, history.elongation)
+        return tested(setup, record, model, "closed", connect)
 
 
 @kept
 def fiber_run(split, index, factor):
-    """The folder of recorder files. The fiber frame yields at twice the spring's drift, so motions are doubled."""
+    """The folder of recorder files. This frame yields at twice the spring's drift, so motions are doubled."""
     record, folder = peer_motions()[split][index], CACHE / "fiber" / f"{split}-{index}"
     folder.mkdir(parents=True, exist_ok=True)
     np.save(folder / "ground.npy", 2 * record["ground"].values)
@@ -149,7 +158,7 @@ def fiber_run(split, index, factor):
 
 @kept
 def fiber_surrogate():
-    for index, factor in enumerate(np.random.default_rng(0).permutation(np.linspace(0.75, 1.25, 20))):
-        fiber_run("train", index, round(float(factor), 3))
+    for index, factor in enumerate(np.random.default_rng(0).permutation(np.linspace(0.75, 1.25, 12))):
+        fiber_run("train", 19 - 3 * index // 2, round(float(factor), 3))
     (CACHE / "fiber" / "study.toml").write_text(FIBER_STUDY)
     return swaylab.fit(CACHE / "fiber" / "study.toml", output=CACHE / "fiber").model

@@ -53,7 +53,8 @@ def limits_passed(setup: Setup, ideal: History) -> Iterator[Notice]:
             yield Notice(
                 "limit",
                 f"the rehearsal passes actuator.{key} ({limit / size:.4g} {unit}) at "
-                f"{when:.4g} s and peaks at {peak / size:.4g} {unit}, so the test would trip; scale the motion down",
+                f"{when:.4g} s and peaks at {peak / size:.4g} {unit}, "
+                "so the test would trip; scale the motion down",
             )
 
 
