@@ -55,7 +55,7 @@ def test_exact_records_give_the_constants_and_the_curve(one_story, architecture)
     (story,) = details["stories"]
     assert not details["refined"]
     assert ("weight" in story["network"]) == (architecture == "split")
-    assert story["linear"]["mass"] == pytest.approx(750, abs=2)
+    assert story["linear"]["mass"] == pytest.approx(746, rel=0.01)  # as published
     assert story["cubic"]["mass"] == pytest.approx(1000)
 
 

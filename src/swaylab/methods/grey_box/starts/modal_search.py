@@ -1,4 +1,4 @@
-"""Poles and participations by variable projection. Modes are added one at a time, where each explains most."""
+"""Poles and participations by variable projection. Modes are added one by one, where each explains most."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

@@ -18,7 +18,7 @@ TYPICAL_KNEE, LEAST_KNEE = 0.1, 0.01
 
 
 def with_softening(error: SimulationError, values: Values, reaches: Sequence[float], gain: float) -> Start:
-    """A mode may soften if, to first order about the linear fit, that removes the share `gain` of the error."""
+    """A mode may soften if, to first order, that removes the share `gain` of the linear fit's error."""
     linear = error.structure
     assert isinstance(linear, Modal)
     names = {
