@@ -100,6 +100,13 @@ def test_a_fitted_component_is_a_specimen(tmp_path):
     assert dissipated > 0.5 * np.abs(history.force * history.measured).max()
 
 
+def test_a_fit_never_overwrites_the_specimens_model(tmp_path):
+    study = STUDY.replace('stiffness = "300 kN/m"', 'model = "model.sway"')
+    (tmp_path / "study.toml").write_text(study)
+    with pytest.raises(InputError, match=r"model\.sway is an input"):
+        swaylab.fit(tmp_path / "study.toml", output=tmp_path)
+
+
 def sine_through(**actuator):
     time = 0.02 * np.arange(1, 301)
     laboratory, target = (

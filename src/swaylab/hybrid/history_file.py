@@ -39,7 +39,7 @@ class HistoryFile:
 
 def _set_aside(folder: Path) -> None:
     paths = [folder / name for name in FILES]
-    if not paths[0].exists():
+    if not any(path.exists() for path in paths):
         return
     for number in itertools.count(1):
         numbered = {path: path.with_stem(f"{path.stem}.{number}") for path in paths}

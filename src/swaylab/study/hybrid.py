@@ -55,8 +55,13 @@ def _specimen(table: dict[str, Any], folder: Path) -> Specimen:
     model = load(path)
     if not isinstance(model, StructuralModel) or not isinstance(model.structure, Component):
         raise InputError(f'specimen.model: {path} holds no component; fit one with kind = "component"')
-    law = {key: value for key, value in model.structure.to_table().items() if key != "kind"}
+    law = {key: value for key, value in model.structure.to_table().items() if key not in ("kind", "initial")}
     return Specimen.from_table({**law, **mounting}, "specimen")
+
+
+def specimen_files(study: Study) -> list[Path]:
+    model = study.hybrid_tables.get("specimen", {}).get("model")
+    return [study.folder / str(model)] if model else []
 
 
 def ground_channel(study: Study | None) -> dict[str, Channel]:

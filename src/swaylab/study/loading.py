@@ -13,7 +13,7 @@ from swaylab.model.base import Model, Problem
 from swaylab.records import entries
 from swaylab.records.channels import Channels, RecordOptions
 from swaylab.records.record import Record
-from swaylab.study.hybrid import holds_only_motions, read_hybrid, simulated_problem
+from swaylab.study.hybrid import holds_only_motions, read_hybrid, simulated_problem, specimen_files
 from swaylab.study.roles import for_simulation, with_roles
 from swaylab.study.saving import load
 from swaylab.study.study import Study, blamed_on, read_study
@@ -24,7 +24,7 @@ _WINDOW = re.compile(r" \(\S+ s\)$")
 def source_files(study: Study) -> list[Path]:
     """Everything that a fit reads, and so must not overwrite."""
     records = [path for entry in (*study.train, *study.test) for path in entries.files(entry, study.folder)]
-    return [study.path, *records, *filter(None, [study.earlier])]
+    return [study.path, *records, *filter(None, [study.earlier]), *specimen_files(study)]
 
 
 def load_problem(study: Study, scratch: Path | None = None) -> tuple[Problem, list[Record]]:
