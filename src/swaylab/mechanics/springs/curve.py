@@ -40,7 +40,8 @@ class Curve(Spring):
 
     def respond(self, memory: Memory, drift: Array, rate: Array, dt: Array) -> tuple[Array, Memory]:
         curvature = jnp.stack([jnp.broadcast_to(value, drift.shape) for value in self.curvature])
-        return self.stiffness * drift + bend(drift, *self.span, curvature), memory
+        low, high = self.span
+        return self.stiffness * drift + bend(drift, low, high, curvature), memory
 
     def guesses(self, stiffness: float, drift: float) -> list[dict[str, float]]:
         return [{"stiffness": stiffness, **self._each(0.0)}]

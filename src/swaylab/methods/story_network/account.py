@@ -71,7 +71,8 @@ def _constants(story: StoryFit) -> dict[str, float]:
 
 def _plots(story: StoryFit) -> list[Plot]:
     reading = story.law.reading
-    drift = np.linspace(*reading.span, 251)
+    low, high = reading.span
+    drift = np.linspace(low, high, 251)
     # Force over drift is 0 / 0 at rest.
     drift = drift[np.abs(drift) > 1e-3 * np.ptp(drift)]
     force = story.scale * reading.force(drift)

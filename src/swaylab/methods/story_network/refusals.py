@@ -34,8 +34,8 @@ def learnable(structure: Structure | None) -> Stories:
 
 def check_excitation(signals: Signals, masses: Known, steady: bool) -> None:
     """`steady` records are one sine. Their noise hides that from the condition number."""
-    for story in np.flatnonzero(np.ptp(signals.drift, axis=0) == 0):
-        raise InputError(f"story {story + 1} never drifts; check the channels of its floors")
+    for still in np.flatnonzero(np.ptp(signals.drift, axis=0) == 0):
+        raise InputError(f"story {still + 1} never drifts; check the channels of its floors")
 
     forced = np.flatnonzero(signals.force.any(axis=0))
     lowest = forced[-1] + 1 if len(forced) else 0

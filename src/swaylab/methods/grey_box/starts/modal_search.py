@@ -39,10 +39,9 @@ def search(readings: Sequence[Events], modes: int | None, advance: Callable[[int
     least = np.inf
     while len(poles.omega) < (modes or min(len(chosen.omega) + PATIENCE, MAX_MODES)):
         poles = polish(events, with_another(events, poles))
-        errors = [reading.held_out_error(poles) for reading in readings]
-        if readings[np.argmin(errors)] is not events:
-            events = readings[np.argmin(errors)]
-            poles = polish(events, poles)
+        best = readings[int(np.argmin([reading.held_out_error(poles) for reading in readings]))]
+        if best is not events:
+            events, poles = best, polish(best, poles)
         error, added = events.held_out_error(poles), len(poles.omega) - len(chosen.omega)
         if modes or error < (1 - least_gain(events, poles, 2 * events.sources * added)) * least - LEAST_SHARE:
             chosen, least = poles, error
