@@ -62,147 +62,135 @@ def beside_opensees(files, scratch):
     records = [prepare(swaylab.read(file), model.channels, model.options, inputs_only=True) for file in files]
     runs = Runs(records, np.repeat(np.arange(len(records)), len(SCALES)), np.tile(SCALES, len(records)), {})
     with one_core():
-        main = compare(MAIN, runs, opensees.EXPLICIT, scratch)
+        main, *singles = compare(MAIN, runs, opensees.EXPLICIT, scratch)
         fastest = [main.rivals[1].setting]
-        others = [compare(case, runs, fastest, scratch) for case in OTHERS]
-        singles = single_record(records, fastest, scratch)
+        others = [compare(case, runs, fastest, scratch)[0] for case in OTHERS]
         swaylab.save(model, scratch / "model.sway")
         options = "--scales", ",".join(map(str, SCALES)), "--drift-limits", "1%,2%", "-o", scratch / "suite"
         cold, warm = (
             command(scratch / "suite-cache", "suite", scratch / "model.sway", *files, *options) for _ in "12"
         )
 
-    count, (newmark, explicit) = len(runs.motion), main.rivals
-    print(f"\n{main.label}, {len(records)} motions at {len(SCALES)} scales, on one core\n")
-    rows = [
-        ("swaylab, warm", main.seconds * count),
-        (f"swaylab, with {main.compiling:.1f} s of compiling", main.seconds * count + main.compiling),
-        ("`swaylab suite`, whole command, warm cache", warm.wall),
-        ("`swaylab suite`, whole command, cold", cold.wall),
-        *((f"OpenSeesPy, {r.setting} at {r.step} s", r.seconds * count) for r in main.rivals),
-        *(
-            (f"OpenSeesPy, {r.setting}, each run at its own best step", r.seconds_with_hindsight * count)
-            for r in main.rivals
-        ),
-    ]
+    count, length = len(runs.motion), np.mean([record.time[-1] for record in records])
+    print(f"\n{main.label}, {len(records)} motions of about {length:.0f} s, {len(SCALES)} scales, one core\n")
+    print_main(main, count, cold, warm)
+    print(f"\nEvery case, warm, a run; the explicit setting is {fastest[0]}\n")
+    print_cases([main, *others, *singles])
+    print("\nPeak drifts of every run, against swaylab at a tenth of its tolerance\n")
+    errors = {case.building: own_errors(case.building, runs) for case in (MAIN, *OTHERS)}
+    markdown(
+        ["Case", "Median error", "Worst error", f"Runs past 1%, of {count}"],
+        [
+            [building, f"{np.median(e):.2%}", f"{e.max():.2%}", (e > 0.01).sum()]
+            for building, e in errors.items()
+        ],
+    )
+
+
+def print_main(main, count, cold, warm):
+    rivals = [*main.rivals, *(rival.with_hindsight() for rival in main.rivals)]
+    seconds = {
+        "swaylab, warm": main.seconds * count,
+        f"swaylab, with {main.compiling:.1f} s of compiling": main.seconds * count + main.compiling,
+        "`swaylab suite`, whole command, warm cache": warm.wall,
+        "`swaylab suite`, whole command, cold": cold.wall,
+        **{f"OpenSeesPy, {rival.setting} at {rival.step}": rival.seconds * count for rival in rivals},
+    }
     markdown(
         ["Solver", f"{count} runs (s)", "Times Newmark", "Times explicit"],
         [
-            [label, f"{s:.3g}", *(times(r.seconds * count / s) for r in (newmark, explicit))]
-            for label, s in rows
+            [label, f"{s:.3g}", *(times(r.seconds * count / s) for r in main.rivals)]
+            for label, s in seconds.items()
         ],
     )
-    print(f"\nEvery case, warm; the explicit setting is {explicit.setting}\n")
-    markdown(
-        [
-            "Case",
-            "swaylab (ms a run)",
-            "Compiling (s)",
-            "Error",
-            "Newmark (ms)",
-            "Explicit (ms)",
-            "Times Newmark",
-            "Times explicit",
-        ],
-        [
-            [
-                row.label,
-                f"{1000 * row.seconds:.3g}",
-                f"{row.compiling:.1f}",
-                f"{row.error:.2%}",
-                *(
-                    f"{1000 * r.seconds:.0f} at {r.step} s, {r.error:.2%}" if r else "never 1%"
-                    for r in row.rivals
-                ),
-                *(times(r.seconds / row.seconds) if r else "-" for r in row.rivals),
-            ]
-            for row in (main, *others, *singles)
-        ],
-    )
-    print(f"\nAll {count} runs, against a tenth of the tolerance: worst error {own_error(model, runs):.2%}")
+
+
+def print_cases(rows):
+    def cells(row):
+        own = f"{1000 * row.seconds:.3g} ms, {row.error:.2%}", f"{row.compiling:.1f} s"
+        rivals = (f"{1000 * rival.seconds:.0f} ms at {rival.step}" for rival in row.rivals)
+        return [row.label, *own, *rivals, *(times(rival.seconds / row.seconds) for rival in row.rivals)]
+
+    columns = [
+        "Case",
+        "swaylab, worst error",
+        "Compiling",
+        "Newmark",
+        "Explicit",
+        "Times Newmark",
+        "Times explicit",
+    ]
+    markdown(columns, map(cells, rows))
 
 
 def times(ratio):
     return f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.1f}"
 
 
-def compare(case, runs, explicit, scratch):
-    finder = model_of(case.building).peak_finder()
-    found = []
-
-    def every_batch():
-        parts = [
-            slice(at, at + finder.runs_at_once) for at in range(0, len(runs.motion), finder.runs_at_once)
-        ]
-        found[:] = [finder.peaks(share(runs, part)).largest[:, : case.building.stories] for part in parts]
-
-    first, warm = cpu_seconds(every_batch), cpu_seconds(every_batch, 3 if case == MAIN else 1)
-    # Spread over the motions, and over the scales from the largest down.
+def sampled(case, runs):
+    """The numbers of some runs, spread over motions and scales, and each one's (ground, dt)."""
     motions = (np.arange(case.sampled) + 0.5) * len(runs.records) // case.sampled
     chosen = (motions * len(SCALES) + (-1 - 3 * np.arange(case.sampled)) % len(SCALES)).astype(int)
-    sample = [
-        (runs.scale[i] * runs.records[runs.motion[i]]["ground"].values, runs.records[runs.motion[i]].dt)
-        for i in chosen
-    ]
-    references, rivals = rivals_on(case, sample, explicit, scratch)
-
-    # OpenSees takes a fixed time a step, so its time on the sample scales with the length of the motions.
-    durations = np.array([record.time[-1] - record.time[0] for record in runs.records])[runs.motion]
-    factor = durations.mean() / durations[chosen].sum()
-    rivals = [
-        r and r._replace(seconds=factor * r.seconds, seconds_with_hindsight=factor * r.seconds_with_hindsight)
-        for r in rivals
-    ]
-    error = opensees.error(np.vstack(found)[chosen], references)
-    return Row(str(case.building), warm / len(runs.motion), max(first - warm, 0), error, rivals)
+    records = [runs.records[motion] for motion in runs.motion[chosen]]
+    return chosen, [(s * r["ground"].values, r.dt) for s, r in zip(runs.scale[chosen], records, strict=True)]
 
 
-def share(runs, part):
-    motion = runs.motion[part]
-    return Runs(runs.records[motion[0] : motion[-1] + 1], motion - motion[0], runs.scale[part], {})
+def share(runs, first, count):
+    motion, scale = runs.motion[first : first + count], runs.scale[first : first + count]
+    return Runs(runs.records[motion[0] : motion[-1] + 1], motion - motion[0], scale, {})
 
 
-def rivals_on(case, sample, explicit, scratch):
-    """The reference drifts, and the timings of Newmark and of the fastest of the `explicit` settings."""
-    building = case.building
-    references = [
-        opensees.analyse(building, *run, "Newmark", case.fine_step, scratch, 1e-7)[0] for run in sample
-    ]
-    newmark, *timings = (
+def timed(label, work, count, references, rivals, chosen=slice(None)):
+    """`work` gives the peak drifts of `count` runs, of which the `chosen` ones have references."""
+    jax.clear_caches()
+    found = []
+    first, warm = cpu_seconds(lambda: found.extend(work())), cpu_seconds(work, 2)
+    return Row(
+        label, warm / count, first - warm, opensees.error(np.vstack(found)[chosen], references), rivals
+    )
+
+
+def compare(case, runs, explicit, scratch):
+    """The case's row and, for the main case, those of its sampled runs made one at a time."""
+    building, (chosen, sample) = case.building, sampled(case, runs)
+    references = np.array([opensees.reference(building, *run, case.fine_step, scratch) for run in sample])
+    newmark, *others = (
         opensees.time_setting(building, sample, references, s, scratch) for s in ("Newmark", *explicit)
     )
-    return np.array(references), [newmark, min(filter(None, timings), key=lambda t: t.seconds, default=None)]
+    rivals = newmark, min(others, key=lambda timing: timing.seconds)
 
+    model = model_of(building)
+    finder, size = model.peak_finder(), model.peak_finder().runs_at_once
 
-def single_record(records, explicit, scratch):
-    """The motion of median length, scaled to a peak of 0.5 g: its peaks alone, and all its histories."""
-    record = sorted(records, key=lambda record: record.samples * record.dt)[len(records) // 2]
-    ground = 4.9 * record["ground"].values / np.abs(record["ground"].values).max()
-    (reference,), rivals = rivals_on(MAIN, [(ground, record.dt)], explicit, scratch)
-    model, motion, stories = model_of(MAIN.building), ground_record(ground, record.dt), MAIN.building.stories
-    finder = model.peak_finder()
-
-    def peaks():
-        return finder.peaks(Runs([motion], np.zeros(1, int), np.ones(1), {})).largest[0, :stories]
+    def peaks(firsts, count):
+        return [finder.peaks(share(runs, first, count)).largest[:, : building.stories] for first in firsts]
 
     def histories():
-        return np.abs(model.simulate(motion).stack(f"story.{n + 1}.drift" for n in range(stories))).max(
-            axis=0
-        )
+        drifts = [f"story.{story + 1}.drift" for story in range(building.stories)]
+        return [np.abs(model.simulate(ground_record(*run)).stack(drifts)).max(axis=0) for run in sample]
 
-    rows = []
-    for label, work in (("One record, `suite`", peaks), ("One record, `simulate`", histories)):
-        jax.clear_caches()
-        first, warm = cpu_seconds(work), cpu_seconds(work, 5)
-        rows.append(Row(label, warm, first - warm, opensees.error(work(), reference), rivals))
+    # OpenSees takes a fixed time a step, so its time on the sample scales with the length of the motions.
+    durations = np.array([record.dt * (record.samples - 1) for record in runs.records])[runs.motion]
+    per_run = [timing.times(durations.mean() / durations[chosen].sum()) for timing in rivals]
+    count = len(runs.motion)
+    rows = [
+        timed(str(building), lambda: peaks(range(0, count, size), size), count, references, per_run, chosen)
+    ]
+    if case == MAIN:
+        alone = [timing.with_hindsight().times(1 / case.sampled) for timing in rivals]
+        rows.append(
+            timed("One record at a time, `suite`", lambda: peaks(chosen, 1), case.sampled, references, alone)
+        )
+        rows.append(timed("One record at a time, `simulate`", histories, case.sampled, references, alone))
     return rows
 
 
-def own_error(model, runs):
-    finder, stories = model.peak_finder(), model.structure.dofs
+def own_errors(building, runs):
+    """For each run, the largest error of any story's peak drift."""
+    finder = model_of(building).peak_finder()
     with mock.patch.object(envelopes, "DRIFT_TOLERANCE", envelopes.DRIFT_TOLERANCE / 10):
-        fine = finder.peaks(runs).largest[:, :stories]
-    return opensees.error(finder.peaks(runs).largest[:, :stories], fine)
+        fine = finder.peaks(runs).largest
+    return np.abs(finder.peaks(runs).largest / fine - 1)[:, : building.stories].max(axis=1)
 
 
 def commands(files, scratch):

@@ -58,8 +58,8 @@ def motion_files(scratch):
     return sorted(scratch.glob("*.AT2"))
 
 
-def ground_record(values, dt, name="record"):
-    return swaylab.Record.from_arrays({"ground": values}, dt, {"ground": "m/s2"}, name)
+def ground_record(values, dt):
+    return swaylab.Record.from_arrays({"ground": values}, dt, {"ground": "m/s2"})
 
 
 def shaking(seed, peak_in_g, repeats=1):

@@ -26,10 +26,15 @@ class Timing(NamedTuple):
     """Seconds for the whole sample: at one `step` for all, and with each run at its own longest step."""
 
     setting: str
-    step: float
-    error: float
+    step: str
     seconds: float
     seconds_with_hindsight: float
+
+    def times(self, factor):
+        return Timing(self.setting, self.step, factor * self.seconds, factor * self.seconds_with_hindsight)
+
+    def with_hindsight(self):
+        return self._replace(step="each run's own step", seconds=self.seconds_with_hindsight)
 
 
 def analyse(building, ground, dt, setting, step, scratch, tolerance=1e-4):
@@ -57,25 +62,26 @@ def analyse(building, ground, dt, setting, step, scratch, tolerance=1e-4):
     return np.full(building.stories, np.inf) if failed else np.loadtxt(drifts, ndmin=2)[2], seconds
 
 
-def error(drifts, reference):
-    return float(np.nan_to_num(np.abs(drifts / reference - 1), nan=np.inf).max())
+def reference(building, ground, dt, step, scratch):
+    return analyse(building, ground, dt, "Newmark", step, scratch, tolerance=1e-7)[0]
+
+
+def error(drifts, exact):
+    return float(np.nan_to_num(np.abs(drifts / exact - 1), nan=np.inf).max())
 
 
 def time_setting(building, sample, references, setting, scratch):
-    """`sample` holds each run's (ground, dt). None if no step is accurate enough."""
+    """`sample` holds each run's (ground, dt). The time is infinite if no step is accurate enough."""
 
     @functools.cache
-    def outcome(run, step):
-        drifts, seconds = analyse(building, *sample[run], setting, step, scratch)
-        return error(drifts, references[run]), seconds
+    def seconds(run, step):
+        drifts, taken = analyse(building, *sample[run], setting, step, scratch)
+        return taken if error(drifts, references[run]) <= TOLERANCE else np.inf
 
     def longest(runs):
-        return next((h for h in STEPS if all(outcome(run, h)[0] <= TOLERANCE for run in runs)), None)
+        return next((step for step in STEPS if all(seconds(run, step) < np.inf for run in runs)), STEPS[-1])
 
     runs = range(len(sample))
-    if (step := longest(runs)) is None:
-        return None
-    errors, seconds = zip(*(outcome(run, step) for run in runs), strict=True)
-    return Timing(
-        setting, step, max(errors), sum(seconds), sum(outcome(run, longest([run]))[1] for run in runs)
-    )
+    step = longest(runs)
+    own = sum(seconds(run, longest([run])) for run in runs)
+    return Timing(setting, f"{step} s", sum(seconds(run, step) for run in runs), own)

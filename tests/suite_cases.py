@@ -35,5 +35,6 @@ def table(folder):
     """peaks.csv by column."""
     with (folder / "peaks.csv").open(newline="", encoding="utf-8") as file:
         names, *rows = csv.reader(file)
+    assert len(set(names)) == len(names)
     numbers = np.array([row[1:] for row in rows], float)
     return {"record": [row[0] for row in rows], **dict(zip(names[1:], numbers.T, strict=True))}

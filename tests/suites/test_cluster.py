@@ -95,6 +95,12 @@ def test_a_scheduler_that_does_not_answer_is_reported(tmp_path, monkeypatch):
         swaylab.suite(BUILDING, motions(1), tmp_path, scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
 
 
+@pytest.mark.parametrize("address", ["", "tcp://127.0.0.1:port"])
+def test_what_is_no_address_is_refused(tmp_path, address):
+    with pytest.raises(InputError, match="tcp://HOST:PORT"):
+        swaylab.suite(BUILDING, motions(1), tmp_path, scheduler=address)
+
+
 def test_dask_is_needed_only_for_a_scheduler(tmp_path, monkeypatch):
     for module in ("dask", "distributed"):
         monkeypatch.setitem(sys.modules, module, None)

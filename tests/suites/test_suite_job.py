@@ -63,7 +63,7 @@ def test_a_killed_command_keeps_earlier_results_and_resumes(tmp_path, command):
     assert result == json.loads((out / "result.json").read_text())
     assert [curve["median"] > 0 for curve in result["fragility"]] == [True] * 4
     assert (out / "peaks.csv").read_bytes() == (tmp_path / "whole" / "peaks.csv").read_bytes()
-    assert not list(out.glob("unfinished/*.csv"))
+    assert not (out / "unfinished").exists()
 
 
 def test_what_has_changed_since_an_interruption_is_run_again(tmp_path):

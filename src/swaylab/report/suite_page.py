@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from swaylab.errors import Notice
 from swaylab.model.display import Cell, Curve, Page, Plot, Section, Table
 from swaylab.model.readable import readable
 from swaylab.records.units import GRAVITY
@@ -51,7 +52,8 @@ def suite_page(result: SuiteResult) -> Page:
     summary += f". Each of the {result.runs:,} runs has a row in peaks.csv." if result.runs > 1 else "."
     warnings = [warning for warning in result.warnings if warning.code != "unreadable"]
     if result.unreadable:
-        summary += f" Left out as unreadable: {len(result.unreadable)}, listed at the end."
+        message = f"motions left out: {len(result.unreadable)}; they are listed at the end of this page"
+        warnings.insert(0, Notice("unreadable", message))
     return Page("Suite", summary, warnings, sections)
 
 
@@ -120,25 +122,27 @@ def _analysis(result: SuiteResult) -> Section:
 def _fragility(result: SuiteResult) -> Section:
     if not result.limits:
         return Section("Fragility", [], "For fragility curves give drift limits, as in --drift-limits 1%,2%.")
-    plots = []
-    for measure in result.intensities:
-        axis, curves = _axis(result, measure), []
-        bands = _bands(axis.values)
-        middles = np.array([np.median(axis.values[band]) for band in bands])
-        grid = np.linspace(0, axis.values.max(), 401)[1:]
-        fitted = (curve for curve in result.fragility if curve.intensity == measure)
-        for limit, curve in zip(result.limits, fitted, strict=True):
-            reached = result.columns[limit.column] >= limit.value
-            if curve.median:
-                curves.append(Curve(limit.label, grid, curve.probability(grid * axis.size)))
-            shares = np.array([reached[band].mean() for band in bands])
-            curves.append(Curve(f"{limit.label}: runs", middles, shares, "points"))
-        plots.append(Plot(axis.title, axis.label, "Probability of reaching the limit", curves))
+    plots = [_fragility_plot(result, measure) for measure in result.intensities]
     text = (
         "Curves are fitted to all runs by maximum likelihood; points are the share of runs of like intensity "
         "that reach the limit. The dispersion is that of the motions and the draws alone."
     )
     return Section("Fragility", [*plots, *(fragility_table(result, x) for x in result.intensities)], text)
+
+
+def _fragility_plot(result: SuiteResult, measure: str) -> Plot:
+    axis = _axis(result, measure)
+    fits = [fit for fit in result.fragility if fit.intensity == measure]
+    # The plot ends with the runs, or where the last curve has risen.
+    risen = [f.median * np.exp(3 * f.dispersion) / axis.size for f in fits if f.median and f.dispersion]
+    grid = np.linspace(0, min(axis.values.max(), max(risen, default=np.inf)), 401)[1:]
+    curves = [Curve(fit.limit, grid, fit.probability(grid * axis.size)) for fit in fits if fit.median]
+    bands = [band for band in _bands(axis.values) if np.median(axis.values[band]) <= grid[-1]]
+    middles = np.array([np.median(axis.values[band]) for band in bands])
+    for limit in result.limits:
+        shares = [np.mean(result.columns[limit.column][band] >= limit.value) for band in bands]
+        curves.append(Curve("", middles, np.array(shares), "points", "measured"))
+    return Plot(axis.title, axis.label, "Probability of reaching the limit", curves)
 
 
 def _demands(result: SuiteResult) -> list[_Axis]:

@@ -87,7 +87,7 @@ def fit_fragility(limit: Limit, measure: str, columns: dict[str, np.ndarray]) ->
         return unfitted("stronger runs do not reach it more often; add scales or motions")
     if x[reached].min() >= x[~reached].max():
         return unfitted(
-            "no run reaches it that is weaker than one that does not, so there is no scatter; add motions"
+            "all runs above one intensity reach it and none below, so there is no scatter; add motions"
         )
 
     sign, z = np.where(reached, 1.0, -1.0), (x - x.mean()) / x.std()

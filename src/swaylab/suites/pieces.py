@@ -7,6 +7,7 @@ and nothing of another suite can find its way into this one.
 import contextlib
 import hashlib
 import json
+import shutil
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
@@ -32,6 +33,8 @@ class Piece(NamedTuple):
 class Pieces:
     def __init__(self, output: Path, layout: Layout) -> None:
         self._folder, self._layout = output / FOLDER, layout
+        # What a kill left half written. A suite that is still at work is done with its own within moments.
+        self._litter = list(self._folder.glob(".swaylab-*"))
         model = layout.finder.model
         data, arrays = model.pack()
         settings = [part.to_table() for part in (model.options, *model.channels.values())]
@@ -64,6 +67,8 @@ class Pieces:
         return Piece(table, list(rows.warnings))
 
     def clear(self) -> None:
+        for stage in self._litter:
+            shutil.rmtree(stage, ignore_errors=True)
         with contextlib.suppress(OSError):
             for path in list(self._folder.glob(_NAMES)):
                 path.unlink()

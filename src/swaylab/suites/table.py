@@ -44,7 +44,9 @@ class Layout:
         each = [f"{demand.name} ({demand.unit})" for demand in demands]
         self.overall = self._summaries or each[:4]
         self.columns = ["record", "scale", "draw", *self.intensities, *self._summaries, *FLAGS, *each]
-        self.columns += [f"{demands[i].name.removesuffix('drift')}residual_drift (m)" for i in self._drifts]
+        # An oscillator's one story has no name of its own.
+        stories = [demands[i].name.removesuffix("drift") or "signed_" for i in self._drifts]
+        self.columns += [f"{story}residual_drift (m)" for story in stories]
         self.columns += [f"{name} ({estimates[name].unit})".removesuffix(" ()") for name in drawn]
 
     def run(self, batch: Batch) -> Rows:

@@ -38,16 +38,17 @@ def _cluster(address: str) -> Iterator[Workers]:
     try:
         from distributed import Client, KilledWorker
         from distributed.client import ClosedClientError
-        from distributed.comm import CommClosedError
+        from distributed.comm import CommClosedError, get_address_host_port
     except ImportError:
         raise InputError("a scheduler needs Dask; install it with pip install 'swaylab[cluster]'") from None
     try:
-        # Given no address, Dask would start a cluster of its own.
-        if not address.strip():
-            raise ValueError("the address is empty")
+        get_address_host_port(address)
+    except (ValueError, NotImplementedError):
+        raise InputError(f"scheduler {address!r} is not an address; give it as tcp://HOST:PORT") from None
+    try:
         client = Client(address, timeout=PATIENCE, set_as_default=False)
-    except (ValueError, TypeError) as error:
-        raise InputError(f"scheduler {address!r}: {error}; give it as tcp://HOST:PORT") from None
+    except TypeError as error:
+        raise InputError(f"scheduler {address!r}: {error}") from None
     except OSError:
         raise RunError(f"no Dask scheduler answers at {address}; start one with `dask scheduler`") from None
     with client:
