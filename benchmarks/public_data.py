@@ -4,6 +4,7 @@ import sys
 import time
 
 import numpy as np
+from hotel import hotel
 from references import DATA, markdown
 from scipy import io, signal
 
@@ -124,6 +125,7 @@ ROWS = {
         "7.16e-6 m",
         lambda: bouc_wen("neural-hysteretic"),
     ),
+    "hotel": ("San Bernardino hotel, 2 fits", "modal", "no", "mdof 0.82-0.88; ridge filter 0.91", hotel),
     "damper": ("Friction damper, 3 fits", "neural-hysteretic", "no", "pooled R2 0.654", damper),
     "brace-w8": (
         "W8x28 brace, 2 fits",

@@ -26,6 +26,17 @@ CHANNELS = {
     },
 }
 
+# Of the forms tried, this one best predicted each training run from the other three.
+TIED = swaylab.Unknown(tied=True)
+FRAME = swaylab.ShearBuilding(
+    stories=3,
+    mass=TIED,
+    spring="bouc-wen",
+    sharpness=TIED,
+    unloading=TIED,
+    damping_model={"kind": "rayleigh"},
+)
+
 
 def runs(names):
     return [swaylab.read(DATA / "shake-table-steel-frame" / f"{name}.npz") for name in names]
@@ -33,13 +44,12 @@ def runs(names):
 
 if __name__ == "__main__":
     began = time.perf_counter()
-    frame = swaylab.ShearBuilding(stories=3, spring="bouc-wen")
-    fit = swaylab.fit(frame, runs(TRAIN), CHANNELS, test=runs(TEST), output=(*sys.argv[1:], None)[0])
+    fit = swaylab.fit(FRAME, runs(TRAIN), CHANNELS, test=runs(TEST), output=(*sys.argv[1:], None)[0])
     roof = [score for score in fit.scores if (score.split, score.channel) == ("test", "roof")]
     markdown(
         ["Run", "Roof R2", "Peak error", "Linear filter's R2"],
         (
-            [name, f"{score.r2:.2f}", f"{score.peak_error:+.1%}", f"{score.baselines['linear filter']:.2f}"]
+            [name, f"{score.r2:.2f}", f"{score.peak_error:+.1%}", f"{score.baselines['linear-filter']:.2f}"]
             for name, score in zip(TEST, roof, strict=True)
         ),
     )

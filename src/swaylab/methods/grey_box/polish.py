@@ -47,6 +47,8 @@ def polish(searched: SimulationError, finalists: Sequence[Result], problem: Prob
         error = _interpolated(error, interpolation)
 
     polished = _settle(error, result.values, interpolation)
+    if _learns(error):  # many sets of weights give one law, so other minima say nothing
+        return polished
     close = [other for other in finalists[1:] if other.cost < 1.05 * finalists[0].cost]
     rivals = [
         polished.error.minimise({**polished.result.values, **other.values}, 15, 1e-6) for other in close
@@ -55,6 +57,11 @@ def polish(searched: SimulationError, finalists: Sequence[Result], problem: Prob
     if deepest.cost < polished.result.cost - 1:
         polished, rivals = _settle(error, deepest.values, interpolation), [polished.result, *rivals]
     return polished._replace(rivals=rivals)
+
+
+def _learns(error: SimulationError) -> bool:
+    """Whether a network's weights are among the unknowns."""
+    return any(c.slot.kind.hidden and c.record is None for c in error.unknowns)
 
 
 def _lengthen(searched: SimulationError, whole: Sequence[Target], values: Values) -> Result:
@@ -78,8 +85,7 @@ def _settle(error: SimulationError, values: Values, interpolation: Interpolation
     """
     plain, result = error.targets, Result(dict(values), np.inf, False)
     # A network's many weights go on gaining a little for ever.
-    learned = any(c.slot.kind.hidden and c.record is None for c in error.unknowns)
-    tolerance = 1e-3 if learned else 1e-5
+    tolerance = 1e-3 if _learns(error) else 1e-5
     for _ in range(ROUNDS):
         error = replace(error, targets=plain).stepped_for(result.values)
         simulated = _accurate(error, result.values, interpolation)
