@@ -55,7 +55,8 @@ def write_records(folder: Path) -> None:
     for seed, name in enumerate(["before", "after"]):
         damaged = np.equal(FLOORS, 3) * (name == "after")
         stiffness, damping = STIFFNESS * (1 - 0.1 * damaged), 0.004 * STIFFNESS * (1 + 0.3 * damaged)
-        building = ShearBuilding(stories=5, mass=MASS, stiffness=stiffness, damping=damping)
+        stories = zip(MASS, stiffness, damping, strict=True)
+        building = ShearBuilding(story=[{"mass": m, "stiffness": k, "damping": c} for m, k, c in stories])
         ground = earthquake(seed, 0.5, dt=DT)
         response = simulate(building, Record.from_arrays({"ground": ground}, DT, units={"ground": "m/s2"}))
         floors = response.stack(f"floor.{at}.acceleration" for at in FLOORS)

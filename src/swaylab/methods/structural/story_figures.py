@@ -93,7 +93,8 @@ def _drifts(structure: Structure, responses: Mapping[str, Record]) -> list[Table
         [*cells(s, peaks[:, s].max(), np.abs(residuals[:, s]).max()), labels[peaks[:, s].argmax()]]
         for s in reversed(range(len(prefixes)))
     ]
-    envelope = Table(f"Largest over {len(labels)} records", ["Where", *columns, "Peak in"], largest)
+    note = "The largest residual, either way, may be from another record than the peak."
+    envelope = Table(f"Largest over {len(labels)} records", ["Where", *columns, "Peak in"], largest, note)
     return [*plots, envelope, Section(listing.title, [listing])]
 
 
