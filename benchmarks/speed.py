@@ -76,7 +76,7 @@ def beside_opensees(files, scratch):
     print_main(main, count, cold, warm)
     print(f"\nEvery case, warm, a run; the explicit setting is {fastest[0]}\n")
     print_cases([main, *others, *singles])
-    print("\nPeak drifts of every run, against swaylab at a tenth of its tolerance\n")
+    print("\nPeak drifts of every run, against swaylab with a finer step and tolerance\n")
     errors = {case.building: own_errors(case.building, runs) for case in (MAIN, *OTHERS)}
     markdown(
         ["Case", "Median error", "Worst error", f"Runs past 1%, of {count}"],
@@ -188,7 +188,8 @@ def compare(case, runs, explicit, scratch):
 def own_errors(building, runs):
     """For each run, the largest error of any story's peak drift."""
     finder = model_of(building).peak_finder()
-    with mock.patch.object(envelopes, "DRIFT_TOLERANCE", envelopes.DRIFT_TOLERANCE / 10):
+    stricter = {"DRIFT_TOLERANCE": envelopes.DRIFT_TOLERANCE / 10, "FIRST_STEP": envelopes.FIRST_STEP / 8}
+    with mock.patch.multiple(envelopes, **stricter):
         fine = finder.peaks(runs).largest
     return np.abs(finder.peaks(runs).largest / fine - 1)[:, : building.stories].max(axis=1)
 

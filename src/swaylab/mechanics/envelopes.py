@@ -125,6 +125,9 @@ def _first_levels(structure: Floors, channels: Channels, records: Sequence[Recor
     if not len(omega):
         return np.zeros(len(records), int)
     longest = min(FIRST_STEP / omega[0], 0.9 * leapfrog.stable_step(omega[-1], (2 * ratio * omega).max()))
+    # Two long steps can miss the same slight reversal, and agree on a wrong peak.
+    if any(spring.restarts for spring in structure.springs().values()):
+        longest /= 2
     return np.ceil(np.log2(dt / np.minimum(longest, dt * (samples - 1) / 64))).astype(int)
 
 

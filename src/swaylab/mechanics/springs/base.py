@@ -21,6 +21,8 @@ class Spring(Part, ABC):
     name: ClassVar[str]
     inline: ClassVar[bool] = True
     has_memory: ClassVar[bool] = False
+    # Whether a reversal, however slight, changes the force that follows. It needs shorter steps.
+    restarts: ClassVar[bool] = False
 
     stiffness: Annotated[Value, Parameter("N/m", positive=True)] = UNKNOWN
 

@@ -24,6 +24,7 @@ class _Branch(NamedTuple):
 
 class MenegottoPinto(Yielding):
     name = "menegotto-pinto"
+    restarts = True
 
     r0: Annotated[Value, Parameter(positive=True, low=1, high=100)] = 15.0
     cr1: Annotated[Value, Parameter(low=0, high=0.99)] = 0.925
