@@ -11,7 +11,7 @@ from swaylab.mechanics.structures.modal import Modal
 from swaylab.mechanics.structures.shear_building import ShearBuilding
 from swaylab.records.channels import MOTIONS, outputs
 
-STEPS, FEWER_STEPS = 1200, 400
+STEPS, HOTEL_STEPS, FEWER_STEPS = 1200, 600, 300
 # Fitted by grey-box. The buildings are told their masses, and nothing else.
 STRUCTURES = {
     "modal": Modal(),
@@ -81,6 +81,7 @@ def yielding_cells(result: Result) -> list[str]:
     floors = np.array([result.pairs(f"displacement.{floor}") for floor in (1, 2, 3)])
     drifts = np.einsum("sf,frkt->rkst", DRIFT, floors)
     errors = np.abs([peak_error(measured, ours) for measured, ours in drifts])
+    peaks = np.abs(drifts).max(axis=-1)
     absolute = result.pairs("acceleration.3", plus="ground")
     return [
         quartiles(absolute),
@@ -89,6 +90,7 @@ def yielding_cells(result: Result) -> list[str]:
         shown(np.median(each(result.pairs("displacement.3")))),
         f"{np.median(errors):.1%}",
         f"{np.quantile(errors, 0.9):.1%}",
+        " / ".join(f"{error:.0%}" for error in np.median(np.abs(peaks[:, 1] / peaks[:, 0] - 1), axis=0)),
     ]
 
 
@@ -113,10 +115,15 @@ def baselines(case: str, *structures: str) -> list[Row]:
     return [*fits, Row(case, "linear-filter"), Row(case, "copy")]
 
 
-def hotel(case: str, split: str, steps: int) -> Table:
+def hotel(case: str, split: str) -> Table:
     columns = ["Acceleration, pooled", "Acceleration, mean of events", "Relative displacement, pooled"]
-    rows = [*presets(case, FOUR, steps), *baselines(case, "modal")]
-    title = f"Hotel, {split}, {steps} steps: R² at the third floor / roof"
+    rows = [
+        *(Row(case, name, epochs=HOTEL_STEPS, rescale=2) for name in ("sa-phy-gru", "phy-gru", "gru")),
+        Row(case, "state-space", epochs=HOTEL_STEPS),
+        *baselines(case, "modal"),
+        Row(case, "sa-phy-gru", f"sa-phy-gru, defaults ({STEPS} steps)", epochs=STEPS),
+    ]
+    title = f"Hotel, {split}, {HOTEL_STEPS} steps: R² at the third floor / roof"
     return Table(title, [*columns, "Absolute displacement, pooled"], hotel_cells, rows)
 
 
@@ -133,9 +140,9 @@ TABLES = {
             *baselines("frame", "modal"),
         ],
     ),
-    "hotel": hotel("hotel", "15 training and 6 test events", STEPS),
-    "hotel-1": hotel("hotel.1", "fold 1 (11 training and 10 test events)", STEPS),
-    "hotel-2": hotel("hotel.2", "fold 2 (10 training and 11 test events)", STEPS),
+    "hotel": hotel("hotel", "15 training and 6 test events"),
+    "hotel-1": hotel("hotel.1", "fold 1 (11 training and 10 test events)"),
+    "hotel-2": hotel("hotel.2", "fold 2 (10 training and 11 test events)"),
     "yielding": Table(
         f"Yielding frame, 10 training and 90 test records, {STEPS} steps",
         [
@@ -145,6 +152,7 @@ TABLES = {
             "Roof displacement: median R²",
             "Peak drift: median error",
             "90th percentile",
+            "Median for story 1 / 2 / 3",
         ],
         yielding_cells,
         [*presets("yielding", FOUR, STEPS), *baselines("yielding", "neural-hysteretic", "bilinear")],
@@ -186,6 +194,7 @@ TABLES = {
             Row("frame", "phy-gru", "defaults", epochs=FEWER_STEPS),
             Row("frame", "phy-gru", "sign_flips = false", epochs=FEWER_STEPS, sign_flips=False),
             Row("frame", "phy-gru", "extra_motions = 2", epochs=FEWER_STEPS, extra_motions=2),
+            Row("frame", "phy-gru", "rescale = 2", epochs=FEWER_STEPS, rescale=2),
             Row("frame", "phy-gru", "learning_rate = 0.001", epochs=FEWER_STEPS, learning_rate=0.001),
         ],
     ),

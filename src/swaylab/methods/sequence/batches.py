@@ -68,6 +68,7 @@ class Batches:
     size: int
     window: int
     sign_flips: bool
+    rescale: float
     extra_motions: int
     seed: int
 
@@ -77,7 +78,9 @@ class Batches:
         rows = [self._stretch(self._in_turn(step * size + row), random) for row in range(size)]
         rows += [self._extra_motion(random) for _ in range(self.extra_motions)]
         if self.sign_flips:
-            rows = [_flipped(row) if random.random() < 0.5 else row for row in rows]
+            rows = [_times(row, -1) if random.random() < 0.5 else row for row in rows]
+        if self.rescale > 1:
+            rows = [_times(row, self.rescale ** random.uniform(-1, 1)) for row in rows]
         return _joined(rows)
 
     def _in_turn(self, turn: int) -> Example:
@@ -137,8 +140,13 @@ def _window(example: Example, start: int, samples: int) -> Batch:
     return Batch(inputs, targets, ground, weights, np.array(1.0), np.array(length))
 
 
-def _flipped(row: Batch) -> Batch:
-    return row._replace(inputs=-row.inputs, targets=-row.targets, ground=-row.ground)
+def _times(row: Batch, factor: float) -> Batch:
+    return row._replace(
+        inputs=factor * row.inputs,
+        targets=factor * row.targets,
+        ground=factor * row.ground,
+        weights=row.weights / factor**2,
+    )
 
 
 def _joined(rows: Sequence[Batch]) -> Batch:

@@ -36,6 +36,7 @@ class SequenceNetwork(Method):
     dt: Duration | None = None
     physics: tuple[Term, ...] | None = Field(None, min_length=1)
     sign_flips: bool = True
+    rescale: float = Field(1.0, ge=1, le=100)
     extra_motions: int = Field(0, ge=0, le=16)
 
     @model_validator(mode="after")
@@ -108,7 +109,13 @@ class SequenceNetwork(Method):
 
         held = whole(validation)
         batches = Batches(
-            training, preset.batch, preset.window, self.sign_flips, self.extra_motions, self.seed
+            training,
+            preset.batch,
+            preset.window,
+            self.sign_flips,
+            self.rescale,
+            self.extra_motions,
+            self.seed,
         )
         trained = adam.train(
             loss,
