@@ -104,7 +104,8 @@ class _Batch:
         closing = np.clip(np.round(self.closing[motion] / h).astype(int), 1, steps + 1)
         schedule = Schedule(self.runs.scale[chosen], h, steps, closing)
 
-        result = Envelope(*np.empty((3, self.floors, len(chosen))), np.empty(len(chosen), bool))
+        drift, acceleration, residual = np.empty((3, self.floors, len(chosen)))
+        result = Envelope(drift, acceleration, residual, np.empty(len(chosen), bool))
         for lanes in _groups(steps, source):
             used, slots = np.unique(source[lanes], return_inverse=True)
             system, part = self._system(chosen[lanes]), Schedule(*(row[lanes] for row in schedule))

@@ -65,7 +65,7 @@ def march(
     schedule: Schedule,
 ) -> Envelope:
     """Run each lane to its end. Its `source` is one of the `drives`, each of which has its substeps."""
-    zero = np.zeros((len(system.u0), len(source)))
+    zero: Any = np.zeros((len(system.u0), len(source)))
     start = Motion(system.u0 + zero, system.v0 + zero, zero, _rest(system, zero))
     state = start, Envelope(zero, zero, zero, np.ones(len(source), bool))
     block = BUFFER // len(drives)

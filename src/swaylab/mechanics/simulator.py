@@ -1,6 +1,5 @@
 """The one simulator: any `System`, many lanes at once, compiled once for records of any length."""
 
-import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -92,8 +91,9 @@ def as_one_kernel(function: Callable[..., Any], *arguments: Any) -> Any:
     return set_xla_metadata(outputs, xla_cpu_small_call="true", inlineable="false")
 
 
-# XLA keeps to 256-bit vectors unless told otherwise. Where there are no wider ones this changes nothing.
-wide_jit = functools.partial(eqx.filter_jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
+def wide_jit(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`jit` with 512-bit vectors where the processor has them. By default XLA keeps to 256 bits."""
+    return eqx.filter_jit(function, compiler_options={"xla_cpu_prefer_vector_width": 512})
 
 
 @eqx.filter_jit
@@ -135,7 +135,7 @@ def fewest_substeps(rates: tuple[float, float], dt: float) -> int:
     substeps = max(1, int(np.ceil(dt * max(slowest / 0.4, fastest / 1.2))))
     if substeps > MAX_SUBSTEPS:
         raise InputError(
-            f"the structure responds at {fastest / (2 * np.pi):.3g} Hz, too fast for a time step of {dt:g} s; "
+            f"the structure responds at {fastest / (2 * np.pi):.3g} Hz, too fast for a step of {dt:g} s; "
             "check the units of its mass, stiffness and damping"
         )
     return substeps

@@ -79,7 +79,7 @@ class PeakFinder:
             closing = max(1, round(closing_time(record, self.period) / record.dt))
             largest[run], residual[run] = np.abs(histories).max(axis=0), histories[-closing:].mean(axis=0)
             warnings += response.warnings
-        collapsed = ~np.isfinite(largest).all(axis=1)
+        collapsed = ~np.isfinite(largest.sum(axis=1))
         return Peaks(largest, residual, collapsed, np.ones_like(collapsed), list(dict.fromkeys(warnings)))
 
     def _histories(self, response: Record) -> Float[np.ndarray, "time demand"]:

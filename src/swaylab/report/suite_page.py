@@ -69,7 +69,7 @@ def by_scale(result: SuiteResult) -> Table:
             axes[0].values[runs].max(),
             *medians[1:],
         ]
-        cells = [significant(figure, 3) if np.isfinite(figure) else "collapse" for figure in figures]
+        cells = [significant(float(figure), 3) if np.isfinite(figure) else "collapse" for figure in figures]
         rows.append([f"{factor:g}", *cells, int(result.columns["collapsed"][runs].sum())])
     labels = [axis.label for axis in axes]
     columns = ["Scale", labels[0], "84%", "Largest", *labels[1:], "Collapses"]
@@ -82,7 +82,7 @@ def fragility_table(result: SuiteResult, measure: str) -> Table:
     for curve in result.fragility:
         if curve.intensity == measure:
             fitted = [curve.median / axis.size, curve.dispersion] if curve.median and curve.dispersion else []
-            cells = [significant(value, 3) for value in fitted] or [None, None]
+            cells: list[Cell] = [significant(value, 3) for value in fitted] or [None, None]
             rows.append([curve.limit, curve.reached, *cells, curve.note])
     columns = ["Limit", "Runs that reach it", f"Median ({axis.unit})", "Dispersion", "Note"]
     return Table(f"Lognormal fragility: {axis.title}", columns, rows)
@@ -101,11 +101,10 @@ def _analysis(result: SuiteResult) -> Section:
     plots = []
     for demand in _demands(result):
         responses = _percentile(demand.values.reshape(shape)[shown][:, order], 50)
-        style = "line" if len(order) > 1 else "points"
         curves = [
-            Curve(
-                "", np.r_[[0.0] * (style == "line"), x], np.r_[[0.0] * (style == "line"), y], style, "faint"
-            )
+            Curve("", np.r_[0, x], np.r_[0, y], "line", "faint")
+            if len(order) > 1
+            else Curve("", x, y, "points", "faint")
             for x, y in zip(responses, ladders, strict=True)
         ]
         for share in (16, 50, 84) if len(bands) > 1 else ():

@@ -49,7 +49,8 @@ def gather(
     """Write the whole table to `table`."""
     names = ["scale", *layout.intensities, *layout.overall, *FLAGS]
     wanted = [layout.columns.index(name) for name in names]
-    blocks, warnings, resumed = [np.zeros((0, len(names) + 1))], {}, 0
+    warnings: dict[Notice, None] = {}
+    blocks, resumed = [], 0
     for batch, outcome in _in_order(batches, layout, pieces, workers):
         piece = outcome if isinstance(outcome, Piece) else pieces.keep(batch, outcome.result())
         resumed += len(batch.draw) * isinstance(outcome, Piece)
