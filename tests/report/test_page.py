@@ -24,7 +24,7 @@ def fit():
         "story.1.stiffness": Estimate(1.2e6, 1.19e6, 1.21e6, "N/m"),
         "story.2.stiffness": Estimate(2.4e7, 2.3e7, 2.5e7, "N/m"),
         "story.2.yield_force": Estimate(123456.0, unit="N"),
-        "story.2.mass": Estimate(0.8, 0.7, 0.9, "kg", relative=True),
+        "story.2.mass": Estimate(0.8, 0.7, 0.9, "kg/kg", relative=True),
     }
     mode = Mode(Estimate(1, 0.99, 1.01), Estimate(0.02, 0.018, 0.022), (0.5, 1), ("floor 1", "floor 2"))
     model = Toy(channels=CHANNELS, gain=0.95, estimates=Estimates(estimates), modes=[mode])

@@ -63,7 +63,7 @@ def _parameters_section(estimates: Estimates) -> Section:
     for name, estimate in sorted(estimates.items(), key=lambda entry: kinds.index(_kind(*entry))):
         size, unit = readable(min(magnitudes.get(_kind(name, estimate), [estimate.value])), estimate.unit)
         if estimate.relative:
-            size, unit = 1.0, f"{estimate.unit} per kg of the lowest mass".strip()
+            size, unit = 1.0, f"{estimate.unit.removesuffix('/kg')} per kg of the lowest mass"
         if _fixed(estimate):
             value, interval = with_interval(estimate, size)
             rows.append([name, value, unit, interval, _half_width(estimate)])
