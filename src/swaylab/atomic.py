@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,12 +9,16 @@ from pathlib import Path
 
 from swaylab.errors import InputError, RunError
 
+TEMPORARY = "the system's temporary folder (TMPDIR)"
+
 
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Call before any work: no output may be one of the inputs."""
+    """Call before any work: no output may be one of the inputs, or a table in a folder that is one."""
     sources = {path.resolve() for path in inputs}
     for output in outputs:
-        if output.resolve() in sources:
+        target = output.resolve()
+        read_with_folder = target.suffix == ".csv" and not sources.isdisjoint(target.parents)
+        if target in sources or (read_with_folder and target.exists()):
             raise InputError(f"{output} is an input and would be overwritten; choose another output folder")
 
 
@@ -29,19 +32,28 @@ def make_folder(folder: Path) -> None:
 
 
 @contextmanager
+def writing_to(folder: Path | str) -> Iterator[None]:
+    """Turn a failure to write, as on a full disk, into one line that names the folder and the cause."""
+    try:
+        yield
+    except OSError as error:
+        raise RunError(f"cannot write to {folder}: {error.strerror}") from error
+
+
+@contextmanager
 def claimed(output: Path) -> Iterator[None]:
     """Keep other processes from claiming `output` meanwhile. The system ends the claim of a killed one."""
     from filelock import FileLock, Timeout
 
     # The lock lies in the temporary folder, where each user must have a file of their own.
-    name = hashlib.sha256(os.fsencode(f"{os.path.expanduser('~')} {output.resolve()}")).hexdigest()  # noqa: PTH111
-    lock = FileLock(Path(tempfile.gettempdir()) / f"swaylab-{name[:32]}.lock", timeout=0, is_singleton=True)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"another swaylab command is writing to {output}; wait, or choose another") from None
-    except OSError as error:
-        raise RunError(f"cannot write to {tempfile.gettempdir()}: {error.strerror}") from error
+    name = hashlib.sha256(os.fsencode(f"{os.path.expanduser('~')} {output.resolve()}")).hexdigest()[:32]  # noqa: PTH111
+    with writing_to(TEMPORARY):
+        lock = FileLock(Path(tempfile.gettempdir()) / f"swaylab-{name}.lock", timeout=0, is_singleton=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            message = f"another swaylab command is writing to {output}; wait, or choose another"
+            raise InputError(message) from None
     try:
         yield
     finally:
@@ -52,18 +64,14 @@ def claimed(output: Path) -> Iterator[None]:
 def staged(folder: Path) -> Iterator[Path]:
     """Yield an empty folder. Its files move into `folder` only once all of them are written."""
     make_folder(folder)
-    stage = None
-    try:
-        stage = Path(tempfile.mkdtemp(prefix=".swaylab-", dir=folder))
-        yield stage
-        files = sorted(stage.iterdir())
+    with (
+        writing_to(folder),
+        tempfile.TemporaryDirectory(prefix=".swaylab-", dir=folder, ignore_cleanup_errors=True) as stage,
+    ):
+        yield Path(stage)
+        files = sorted(Path(stage).iterdir())
         for file in files:
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
         for file in files:
             file.replace(folder / file.name)
-    except OSError as error:
-        raise RunError(f"cannot write to {folder}: {error.strerror}") from error
-    finally:
-        if stage:
-            shutil.rmtree(stage, ignore_errors=True)

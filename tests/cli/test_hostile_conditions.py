@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -98,3 +99,22 @@ def test_a_kill_while_writing_leaves_earlier_results_whole_and_the_folder_free(t
     assert subprocess.run([sys.executable, "-c", script, *words, "--scale", "2"], timeout=300).returncode == 9
     assert contents(tmp_path / "out") == before
     assert cli(*words).status == 0
+
+
+def test_an_example_on_a_full_disk_names_the_cause(tmp_path, cli, monkeypatch):
+    monkeypatch.setattr(Path, "write_text", failing(errno.ENOSPC))
+    run = cli("example", "free-decay", "-o", tmp_path, "--no-run")
+    assert run.status == 1
+    assert os.strerror(errno.ENOSPC) in run.err
+
+
+def test_a_table_in_an_input_folder_is_not_overwritten(tmp_path, cli):
+    write_study(tmp_path, KNOWN)
+    event = tmp_path / "event"
+    event.mkdir()
+    (tmp_path / "quake-0.csv").rename(event / "event.csv")
+    before = contents(event)
+    run = cli("simulate", tmp_path / "study.toml", event, "-o", event)
+    assert run.status == 2
+    assert "would be overwritten" in run.err
+    assert contents(event) == before

@@ -1,10 +1,10 @@
 """Write one of the examples: a commented study and generated records."""
 
 import ast
-import filecmp
 import importlib
 import tempfile
 from pathlib import Path
+from types import ModuleType
 
 from swaylab import atomic
 from swaylab.errors import InputError, suggestion
@@ -23,17 +23,21 @@ def write_example(name: str, folder: Path) -> Path:
     if name not in catalogue():
         raise InputError(f"there is no example {name!r}; {suggestion(name, catalogue())}")
     example = importlib.import_module(f"{examples.__name__}.{name.replace('-', '_')}")
-    with tempfile.TemporaryDirectory() as scratch:
+    files = {folder / path: content for path, content in _generated(example).items()}
+    for target, content in files.items():
+        if target.exists() and not (target.is_file() and target.read_bytes() == content):
+            raise InputError(f"{target} exists and is not the example's; choose another folder with -o")
+    for target, content in files.items():
+        with atomic.staged(target.parent) as stage:
+            (stage / target.name).write_bytes(content)
+    return folder / "study.toml"
+
+
+def _generated(example: ModuleType) -> dict[Path, bytes]:
+    """Its study and records, by their paths within its folder."""
+    with atomic.writing_to(atomic.TEMPORARY), tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch)
         (draft / "study.toml").write_text(example.STUDY, "utf-8")
         example.write_records(draft)
-        files = {
-            folder / path.relative_to(draft): path for path in sorted(draft.rglob("*")) if path.is_file()
-        }
-        for target, source in files.items():
-            if target.exists() and not filecmp.cmp(source, target, shallow=False):
-                raise InputError(f"{target} exists and is not the example's; choose another folder with -o")
-        for target, source in files.items():
-            with atomic.staged(target.parent) as stage:
-                (stage / target.name).write_bytes(source.read_bytes())
-    return folder / "study.toml"
+        paths = [path for path in sorted(draft.rglob("*")) if path.is_file()]
+        return {path.relative_to(draft): path.read_bytes() for path in paths}

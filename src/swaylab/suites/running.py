@@ -12,7 +12,8 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from swaylab.errors import Notice, RunError
+from swaylab import atomic
+from swaylab.errors import Notice
 from swaylab.progress import Advance
 from swaylab.suites.batches import Batch
 from swaylab.suites.pieces import Piece, Pieces
@@ -31,11 +32,8 @@ class Gathered(NamedTuple):
 @contextmanager
 def spool(folder: Path) -> Iterator[BinaryIO]:
     """A file with no name, for the table as it grows. A kill leaves nothing of it behind."""
-    try:
-        with tempfile.TemporaryFile(dir=folder) as file:
-            yield file
-    except OSError as error:
-        raise RunError(f"cannot write to {folder}: {error.strerror}") from error
+    with atomic.writing_to(folder), tempfile.TemporaryFile(dir=folder) as file:
+        yield file
 
 
 def gather(
