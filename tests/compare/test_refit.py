@@ -88,7 +88,7 @@ def folder(tmp_path):
     ],
 )
 def test_a_refit_frees_only_what_it_names(folder, refit, freed):
-    structure, _ = refitted({"from": "a.sway", "refit": refit}, folder)
+    structure = refitted({"from": "a.sway", "refit": refit}, folder).structure
     assert structure.unknowns() == freed
 
 

@@ -1,6 +1,5 @@
 """Fit a model to records, score it, and write it out with its report."""
 
-import json
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -10,19 +9,22 @@ from typing import Any
 from swaylab import atomic
 from swaylab.errors import InputError
 from swaylab.fitting.assessment import assess
+from swaylab.jobs.results import RESULTS, write_results
 from swaylab.mechanics.structures.base import Structure
 from swaylab.methods.grey_box import GreyBox
 from swaylab.model.base import Fit, Method, Problem
 from swaylab.records.channels import Channel, Channels, RecordOptions, inputs
-from swaylab.records.preparing import prepare, resolve_quantities
+from swaylab.records.finding import resolve_quantities
+from swaylab.records.preparing import prepare
 from swaylab.records.record import Record
-from swaylab.report import fit_page, render
+from swaylab.report import fit_page
 from swaylab.study import saving
-from swaylab.study.loading import load_problem, refuse_overlap, source_files
+from swaylab.study.loading import load_problem, source_files
+from swaylab.study.overlap import refuse_overlap
 from swaylab.study.roles import with_roles
 from swaylab.study.study import blamed_on, read_study
 
-FILES = ("model.sway", "result.json", "report.html")
+FILES = ("model.sway", *RESULTS)
 
 
 def fit(
@@ -98,13 +100,9 @@ def _run(method: Method, problem: Problem, test: Sequence[Record], folder: Path 
         atomic.make_folder(folder)
     result = assess(method.fit(problem), problem, test)
     if folder:
-        page = render(fit_page(result, title))
         with atomic.staged(folder) as stage:
             saving.write(result.model, stage / "model.sway", {"name": method.name, **method.to_table()})
-            (stage / "result.json").write_text(
-                json.dumps(to_json(result), indent=2, allow_nan=False), "utf-8"
-            )
-            (stage / "report.html").write_text(page, "utf-8")
+            write_results(stage, to_json(result), fit_page(result, title))
     return result
 
 

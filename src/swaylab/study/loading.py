@@ -1,10 +1,6 @@
 """From a study to what a job works on: a problem and its test records, or a known model."""
 
-import re
-from collections.abc import Sequence
 from pathlib import Path
-
-import numpy as np
 
 from swaylab.errors import InputError
 from swaylab.mechanics.structures.base import Structure
@@ -17,8 +13,6 @@ from swaylab.study.hybrid import holds_only_motions, read_hybrid, simulated_prob
 from swaylab.study.roles import for_simulation, with_roles
 from swaylab.study.saving import load
 from swaylab.study.study import Study, blamed_on, read_study
-
-_WINDOW = re.compile(r" \(\S+ s\)$")
 
 
 def source_files(study: Study) -> list[Path]:
@@ -45,7 +39,6 @@ def load_problem(study: Study, scratch: Path | None = None) -> tuple[Problem, li
         [record for entry in split for record in entries.load(entry, study.folder, channels, study.options)]
         for split in (study.train, study.test)
     )
-    relative = study.earlier is not None and getattr(load(study.earlier), "relative", False)
     problem = Problem(
         structure=study.structure,
         channels=channels,
@@ -53,38 +46,9 @@ def load_problem(study: Study, scratch: Path | None = None) -> tuple[Problem, li
         options=study.options,
         scratch=scratch,
         hybrid=hybrid,
-        relative=relative,
+        relative=study.relative,
     )
     return problem, test
-
-
-def refuse_overlap(train: Sequence[Record], test: Sequence[Record]) -> None:
-    """A test record may share no samples with a training record, under whatever name or window."""
-    for tested in test:
-        for trained in train:
-            if _overlap(trained, tested):
-                raise InputError(
-                    f"the test record {tested.name} overlaps the training record {trained.name}; "
-                    "a test must be unseen, so remove it from one of the lists"
-                )
-
-
-def _overlap(first: Record, second: Record) -> bool:
-    """Whether they agree in every signal over a shared span of time, in which something moves."""
-    if not np.isclose(first.dt, second.dt):
-        return False
-    lag = round((second.time[0] - first.time[0]) / first.dt)
-    shared = min(first.samples - max(lag, 0), second.samples - max(-lag, 0))
-    if shared < 2:
-        return False
-    # A record cut from a file is named for the file and then, in brackets, the window.
-    if _WINDOW.sub("", first.name) == _WINDOW.sub("", second.name) != Record.name:
-        return True
-    spans = [
-        (first[name].values[max(lag, 0) :][:shared], second[name].values[max(-lag, 0) :][:shared])
-        for name in first.signals
-    ]
-    return all(np.array_equal(a, b) for a, b in spans) and any(np.ptp(a) for a, _ in spans)
 
 
 def known_model(structure: Structure, channels: Channels, options: RecordOptions) -> StructuralModel:
@@ -100,6 +64,6 @@ def open_model(path: Path) -> Model:
     with blamed_on(path):
         if study.structure is None:
             raise InputError("has no [structure] to simulate; give a model.sway, or add one")
-        if study.earlier and getattr(load(study.earlier), "relative", False):
+        if study.relative:
             raise InputError(f"takes its structure from a fit with no known mass; simulate {study.earlier}")
         return known_model(study.structure, study.channels, study.options)

@@ -1,7 +1,7 @@
 """A structure taken from an earlier fit, with some of its parameters freed again."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import Field
 
@@ -13,6 +13,14 @@ from swaylab.records.settings import Settings
 from swaylab.study.saving import load
 
 
+class Refitted(NamedTuple):
+    """`structure` comes from the model at `path`, and is `relative` if that fit knew no mass."""
+
+    structure: Structure
+    path: Path
+    relative: bool
+
+
 class _Refit(Settings):
     source: str = Field(alias="from")
     refit: tuple[str, ...] = ()
@@ -22,7 +30,7 @@ class _Refit(Settings):
         return {**table, "refit": [table["refit"]]} if isinstance(table.get("refit"), str) else table
 
 
-def refitted(table: dict[str, Any], folder: Path) -> tuple[Structure, Path]:
+def refitted(table: dict[str, Any], folder: Path) -> Refitted:
     """`refit` lists keys, such as `stiffness`, or whole names, such as `story.2.stiffness`."""
     settings = _Refit.from_table({key: value for key, value in table.items() if key != "kind"}, "structure")
     path = folder / settings.source
@@ -42,7 +50,7 @@ def refitted(table: dict[str, Any], folder: Path) -> tuple[Structure, Path]:
             keys = dict.fromkeys(name.rpartition(".")[2] for name in slots)
             raise InputError(f"structure.refit: the model has no {key!r}; {suggestion(key, keys)}")
         freed |= {name: Unknown(start=slots[name].value) for name in names}
-    return model.structure.with_values(freed), path
+    return Refitted(model.structure.with_values(freed), path, model.relative)
 
 
 def _names(key: str, name: str) -> bool:

@@ -36,7 +36,8 @@ class _Records(RecordOptions):
 class Study:
     """A study as written: its channels' roles and quantities may still be open.
 
-    `earlier` is the saved model that its structure was taken from, if any.
+    `earlier` is the saved model that its structure was taken from, if any. The structure is `relative`,
+    or per unit mass, if that fit knew no mass.
     """
 
     path: Path
@@ -48,6 +49,7 @@ class Study:
     method: Method
     hybrid_tables: Mapping[str, Any] = field(default_factory=dict)
     earlier: Path | None = None
+    relative: bool = False
 
     @property
     def folder(self) -> Path:
@@ -68,11 +70,11 @@ def blamed_on(path: Path) -> Iterator[None]:
 def read_study(path: Path) -> Study:
     with blamed_on(path):
         tables = _tables(path)
-        structure, earlier = tables.get("structure"), None
-        if structure is not None and ("from" in structure or "refit" in structure):
-            structure, earlier = refitted(structure, path.parent)
-        elif structure is not None:
-            structure = structure_from_table(structure)
+        structure, earlier, relative = None, None, False
+        if {"from", "refit"} & tables.get("structure", {}).keys():
+            structure, earlier, relative = refitted(tables["structure"], path.parent)
+        elif "structure" in tables:
+            structure = structure_from_table(tables["structure"])
         channels = {
             name: Channel.from_table(table, f"channels.{name}")
             for name, table in tables.get("channels", {}).items()
@@ -81,7 +83,9 @@ def read_study(path: Path) -> Study:
         options = RecordOptions(**{key: getattr(records, key) for key in RecordOptions.model_fields})
         hybrid = {key: tables[key] for key in HYBRID_TABLES if key in tables}
         method = _method(tables.get("method", {}))
-        return Study(path, structure, channels, options, records.train, records.test, method, hybrid, earlier)
+        return Study(
+            path, structure, channels, options, records.train, records.test, method, hybrid, earlier, relative
+        )
 
 
 def _tables(path: Path) -> dict[str, dict[str, Any]]:
