@@ -9,7 +9,8 @@ from swaylab.errors import InputError
 from swaylab.records import entries
 from swaylab.records.channels import Channel, RecordOptions
 from swaylab.records.entries import RecordEntry
-from swaylab.records.preparing import prepare, resolve_quantities
+from swaylab.records.finding import resolve_quantities
+from swaylab.records.preparing import prepare
 from swaylab.records.reading import read
 from swaylab.records.record import Record
 from swaylab.records.writing import write_record

@@ -1,6 +1,5 @@
 """Find frequencies, damping and shapes from responses alone."""
 
-import json
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from typing import Any
 
 from swaylab import atomic
 from swaylab.errors import InputError, Notice, suggestion
+from swaylab.jobs.results import RESULTS, write_results
 from swaylab.methods.subspace import Survey, find_modes
 from swaylab.methods.subspace.figures import survey_sections
 from swaylab.model.display import Page
@@ -21,10 +21,8 @@ from swaylab.records.health import check_health
 from swaylab.records.reading import read, with_step
 from swaylab.records.record import Record
 from swaylab.records.settings import in_si
-from swaylab.report import render
 from swaylab.report.mode_figures import modes_section
 
-FILES = ("result.json", "report.html")
 MOST_CHANNELS = 512
 
 
@@ -63,7 +61,7 @@ def modes(
     if isinstance(source, Record):
         whole = with_step(source, None if dt is None else checked_step(dt, source.name))
     else:
-        atomic.refuse_overwriting([folder / name for name in FILES] if folder else [], [Path(source)])
+        atomic.refuse_overwriting([folder / name for name in RESULTS] if folder else [], [Path(source)])
         whole = read(source, dt)
     record = _responses(whole, [channels] if isinstance(channels, str) else channels)
     if folder:
@@ -77,10 +75,9 @@ def modes(
     warnings = [*record.warnings, *survey.warnings]
     result = FoundModes(survey.modes, survey.tones_hz, survey.band, names, warnings)
     if folder:
-        page = render(_page(survey, record, warnings, [name for name in whole.signals if name not in names]))
+        unused = [name for name in whole.signals if name not in names]
         with atomic.staged(folder) as stage:
-            (stage / "result.json").write_text(json.dumps(result.to_json(), indent=2), "utf-8")
-            (stage / "report.html").write_text(page, "utf-8")
+            write_results(stage, result.to_json(), _page(survey, record, warnings, unused))
     return result
 
 
@@ -124,8 +121,8 @@ def _page(survey: Survey, record: Record, warnings: Sequence[Notice], unused: Se
     count, width = len(survey.modes), len(record.signals)
     low, high = survey.band
     summary = (
-        f"{count or 'No'} mode{' was' if count < 2 else 's were'} found in {record.samples * record.dt:.4g} s "
-        f"of response on {width} channel{'s' * (width > 1)}, sampled at {1 / record.dt:.4g} Hz. "
+        f"{count or 'No'} mode{' was' if count < 2 else 's were'} found in {record.samples * record.dt:.4g} "
+        f"s of response on {width} channel{'s' * (width > 1)}, sampled at {1 / record.dt:.4g} Hz. "
         f"The usable band is {low:.3g} to {high:.3g} Hz; no mode is sought outside it."
     )
     if unused:

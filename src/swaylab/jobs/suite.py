@@ -1,6 +1,5 @@
 """Run a model over motions, scales and draws, and write the peaks with their report."""
 
-import json
 import os
 import shutil
 from collections import Counter
@@ -11,12 +10,12 @@ import numpy as np
 
 from swaylab import atomic, progress
 from swaylab.errors import InputError, Notice
+from swaylab.jobs.results import RESULTS, write_results
 from swaylab.mechanics.structures.base import Structure
 from swaylab.model.base import Model
 from swaylab.model.peaks import Draws
 from swaylab.model.ranges import MARGIN
 from swaylab.records.channels import RecordOptions, inputs
-from swaylab.report import render
 from swaylab.report.suite_page import suite_page
 from swaylab.study.loading import known_model, open_model
 from swaylab.suites.batches import batches
@@ -28,7 +27,7 @@ from swaylab.suites.running import gather, spool
 from swaylab.suites.table import Layout
 from swaylab.suites.workers import workers
 
-FILES = ("peaks.csv", "result.json", "report.html")
+FILES = ("peaks.csv", *RESULTS)
 MAX_RUNS = 2_000_000
 MAX_DRAWS = 20_000
 # Past this many warnings with one code, the rest are counted.
@@ -83,14 +82,10 @@ def suite(
             resumed=found.resumed,
             warnings=[*left_out, *warnings, *_doubts(found.columns)],
         )
-        page = render(suite_page(result))
         with atomic.staged(folder) as stage, (stage / "peaks.csv").open("wb") as copy:
             table.seek(0)
             shutil.copyfileobj(table, copy)
-            (stage / "result.json").write_text(
-                json.dumps(result.to_json(), indent=2, allow_nan=False), "utf-8"
-            )
-            (stage / "report.html").write_text(page, "utf-8")
+            write_results(stage, result.to_json(), suite_page(result))
     pieces.clear()
     return result
 

@@ -8,13 +8,10 @@ from swaylab.records import finding
 from swaylab.records.aligning import align, within
 from swaylab.records.calculus import band_pass
 from swaylab.records.channels import Channel, Channels, RecordOptions, inputs
-from swaylab.records.finding import resolve_quantities
 from swaylab.records.health import check_health
 from swaylab.records.reading import with_step
 from swaylab.records.record import Record, Signal
 from swaylab.records.units import SI_UNITS, channel_unit
-
-__all__ = ["prepare", "resolve_quantities"]
 
 
 def prepare(

@@ -1,0 +1,17 @@
+"""The two files that a job with a report writes: result.json and report.html."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from swaylab.model.display import Page
+from swaylab.report import render
+
+RESULTS = ("result.json", "report.html")
+
+
+def write_results(stage: Path, result: Mapping[str, Any], page: Page) -> None:
+    """`stage` comes from `atomic.staged`, and may take the job's other files too."""
+    (stage / "result.json").write_text(json.dumps(result, indent=2, allow_nan=False), "utf-8")
+    (stage / "report.html").write_text(render(page), "utf-8")
