@@ -1,6 +1,6 @@
 """The one Levenberg-Marquardt loop. It works on normal equations, so they can be summed record by record."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,16 @@ class Normal(NamedTuple):
     @classmethod
     def of(cls, residual: np.ndarray, jacobian: np.ndarray) -> "Normal":
         return cls(float(residual @ residual), jacobian.T @ residual, jacobian.T @ jacobian)
+
+    @classmethod
+    def summed(cls, parts: Iterable[tuple["Normal", np.ndarray]], unknowns: int) -> "Normal":
+        """Each part comes with the unknowns that its columns stand for."""
+        cost, gradient, hessian = 0.0, np.zeros(unknowns), np.zeros((unknowns, unknowns))
+        for part, columns in parts:
+            cost += part.cost
+            gradient[columns] += part.gradient
+            hessian[np.ix_(columns, columns)] += part.hessian
+        return cls(cost, gradient, hessian)
 
 
 class Solution(NamedTuple):

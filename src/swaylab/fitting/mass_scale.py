@@ -1,8 +1,11 @@
 """Motion alone fixes only ratios: scaling every mass, stiffness and strength together changes nothing."""
 
+import numpy as np
+
 from swaylab.errors import Notice
 from swaylab.mechanics.parameters import HINTS, Unknown
 from swaylab.mechanics.structures.base import Structure
+from swaylab.model.results import Estimate, Estimates
 from swaylab.records.channels import Channels
 
 
@@ -24,6 +27,14 @@ def per_unit_mass(structure: Structure, channels: Channels) -> tuple[Structure, 
             values[name] = Unknown(**scaled, tied=slot.value.tied)
     tied = [name for name in masses if lowest.tied and slots[name].unknown and slots[name].value.tied]
     return structure.with_values(values | dict.fromkeys([masses[0], *tied], 1.0)), masses[0]
+
+
+def with_unit_mass(found: Estimates, structure: Structure, lowest_mass: str | None) -> Estimates:
+    """`found`, led by the mass that `per_unit_mass` set to 1, if it set one."""
+    if lowest_mass is None:
+        return found
+    unit_mass = Estimate(1.0, unit=f"{structure.parameters()[lowest_mass].unit}/kg", relative=True)
+    return Estimates({lowest_mass: unit_mass, **found}, np.pad(found.covariance, (1, 0)))
 
 
 def no_mass_notice(lowest_mass: str | None) -> Notice:

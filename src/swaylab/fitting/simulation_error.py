@@ -112,7 +112,7 @@ class SimulationError:
     @property
     def size(self) -> int:
         """The number of samples that count."""
-        return sum((len(t.measured) - t.skip) * np.count_nonzero(t.weights) for t in self.targets)
+        return sum((len(t.measured) - t.skip) * int(np.count_nonzero(t.weights)) for t in self.targets)
 
     def structure_at(self, values: Values, record: int = 0) -> Structure:
         fitted = self.unknowns.values(self.unknowns.point(values))
@@ -171,12 +171,7 @@ class SimulationError:
             residual, jacobian, columns = self.linearised(point, target)
             return Normal.of(residual.ravel(), jacobian.reshape(residual.size, -1)), columns
 
-        cost, gradient, hessian = 0.0, np.zeros(len(point)), np.zeros((len(point), len(point)))
-        for normal, columns in self._each(part):
-            cost += normal.cost
-            gradient[columns] += normal.gradient
-            hessian[np.ix_(columns, columns)] += normal.hessian
-        return Normal(cost, gradient, hessian)
+        return Normal.summed(self._each(part), len(point))
 
     def minimise(self, start: Values, steps: int, tolerance: float = 1e-4) -> Result:
         """A weak pull towards `start` keeps what the records do not fix from wandering."""

@@ -1,8 +1,9 @@
 """A structure's unknowns as one vector of numbers of order one."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import SupportsIndex
 
 import numpy as np
 
@@ -60,7 +61,7 @@ class Coordinate:
         return min(MARGIN, top / 2) if low == 0 and not kind.positive else self.scaled(low), top
 
 
-class Unknowns(Sequence[Coordinate]):
+class Unknowns:
     """The unknown ones among `slots`: first the shared ones, then each record's own."""
 
     def __init__(self, slots: Mapping[str, Slot], sizes: Values, records: int) -> None:
@@ -78,8 +79,11 @@ class Unknowns(Sequence[Coordinate]):
         low, high = np.array([coordinate.bounds for coordinate in self]).reshape(-1, 2).T
         self.bounds = low, high
 
-    def __getitem__(self, index: int) -> Coordinate:  # type: ignore[override]
+    def __getitem__(self, index: SupportsIndex) -> Coordinate:
         return self._coordinates[index]
+
+    def __iter__(self) -> Iterator[Coordinate]:
+        return iter(self._coordinates)
 
     def __len__(self) -> int:
         return len(self._coordinates)

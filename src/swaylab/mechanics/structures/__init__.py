@@ -1,18 +1,22 @@
 """Structures. A new one is one file and one entry in `STRUCTURES`."""
 
-import pkgutil
 from typing import Any
 
 from swaylab.errors import InputError, suggestion
 from swaylab.mechanics.structures.base import Structure
+from swaylab.mechanics.structures.beam import Beam
+from swaylab.mechanics.structures.component import Component
+from swaylab.mechanics.structures.matrices import Matrices
+from swaylab.mechanics.structures.modal import Modal
+from swaylab.mechanics.structures.shear_building import Oscillator, ShearBuilding
 
-STRUCTURES = {
-    "oscillator": "shear_building:Oscillator",
-    "shear-building": "shear_building:ShearBuilding",
-    "component": "component:Component",
-    "matrices": "matrices:Matrices",
-    "beam": "beam:Beam",
-    "modal": "modal:Modal",
+STRUCTURES: dict[str, type[Structure]] = {
+    "oscillator": Oscillator,
+    "shear-building": ShearBuilding,
+    "component": Component,
+    "matrices": Matrices,
+    "beam": Beam,
+    "modal": Modal,
 }
 
 
@@ -22,4 +26,4 @@ def structure_from_table(table: Any) -> Structure:
         problem = "this key is required" if kind is None else f"there is no {kind!r}"
         raise InputError(f"structure.kind: {problem}; {suggestion(str(kind or ''), STRUCTURES)}")
     keys = {key: value for key, value in table.items() if key != "kind"}
-    return pkgutil.resolve_name(f"{__name__}.{STRUCTURES[kind.lower()]}").from_table(keys, "structure")
+    return STRUCTURES[kind.lower()].from_table(keys, "structure")

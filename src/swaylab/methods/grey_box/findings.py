@@ -7,17 +7,22 @@ import numpy as np
 from swaylab.errors import Notice, RunError
 from swaylab.fitting import intervals
 from swaylab.fitting.covariance import Covariance, covariance
-from swaylab.fitting.mass_scale import no_mass_notice
+from swaylab.fitting.mass_scale import no_mass_notice, with_unit_mass
 from swaylab.fitting.totals import with_totals
 from swaylab.fitting.unknowns import for_record
 from swaylab.mechanics.response import as_signals
 from swaylab.methods.grey_box.polish import Polished
 from swaylab.methods.grey_box.yielding import never_yielded, peak_drifts
 from swaylab.methods.structural import StructuralModel
+from swaylab.methods.structural.events import (
+    event_parameters,
+    fitted_events,
+    mean_input_offsets,
+    model_options,
+)
 from swaylab.model.base import Fit, Problem
-from swaylab.model.display import Section, Table
+from swaylab.model.display import Cell, Section, Table
 from swaylab.model.ranges import training_ranges
-from swaylab.model.results import Estimate, Estimates
 from swaylab.records.channels import inputs, outputs
 from swaylab.records.record import Record
 from swaylab.records.units import SI_UNITS
@@ -49,37 +54,29 @@ def findings(polished: Polished, problem: Problem, lowest_mass: str | None = Non
     found = with_totals(found, error.structure, len(problem.train))
     if problem.relative:
         warnings.insert(0, no_mass_notice(lowest_mass))
-    if lowest_mass:
-        unit_mass = Estimate(1.0, unit=f"{error.structure.parameters()[lowest_mass].unit}/kg", relative=True)
-        found = Estimates({lowest_mass: unit_mass, **found}, np.pad(found.covariance, (1, 0)))
+    found = with_unit_mass(found, error.structure, lowest_mass)
     if not converged:
         warnings.append(
             Notice("not-converged", "the fit was still improving when it stopped; give starts or bounds")
         )
 
-    own = [name for c in unknowns if c.record == 0 for name in c.names if not name.startswith("offset.")]
-    events = [for_record(values, target.index) for target in error.targets]
     drifts = {f"{prefix}drift": peak for prefix, peak in peak_drifts(error, values).items()}
     model = StructuralModel(
         structure=error.structure_at(values),
         channels=problem.channels,
-        options=problem.options.model_copy(
-            update={"interpolation": interpolation, "dt": problem.options.dt or _free_step(problem)}
-        ),
+        options=model_options(problem, interpolation),
         ranges={**drifts, **training_ranges(problem.train)},
         estimates=found,
         modes=intervals.modes(error.structure, problem.channels, unknowns, point, spread.matrix),
         relative=problem.relative,
-        events={
-            r.name: {name: e[name] for name in own} for r, e in zip(problem.train, events, strict=True) if own
-        },
-        input_offsets={name: float(np.mean([e[f"offset.{name}"] for e in events])) for name in error.offsets},
+        events=fitted_events(unknowns, values, problem.train),
+        input_offsets=mean_input_offsets(unknowns, values),
     )
     fitted, offsets = _with_offsets(polished, problem)
     if inputs(problem.channels) and model.structure.initial and problem.options.initial == "fitted":
         # Under other shaking the structure starts as the study says, not as the first record did.
-        rest = model.structure.with_values({name: 0.0 for name in own if name.startswith("initial.")})
-        model = replace(model, structure=rest)
+        rest = {name: 0.0 for name in event_parameters(unknowns) if name.startswith("initial.")}
+        model = replace(model, structure=model.structure.with_values(rest))
     return Fit(
         model=model,
         warnings=warnings,
@@ -87,10 +84,6 @@ def findings(polished: Polished, problem: Problem, lowest_mass: str | None = Non
         fitted=fitted,
         details={"interpolation": interpolation, "offsets": offsets},
     )
-
-
-def _free_step(problem: Problem) -> float | None:
-    return None if inputs(problem.channels) else problem.train[0].dt
 
 
 def _doubts(polished: Polished, spread: Covariance) -> dict[str, list[str]]:
@@ -143,7 +136,7 @@ def _method_section(
         for n, slot in slots
         if n not in fitted and n not in model.estimates and not slot.kind.hidden
     ]
-    zeros = [
+    zeros: list[list[Cell]] = [
         [record, name, zero, SI_UNITS[str(model.channels[name].measures)]]
         for record, channels in offsets.items()
         for name, zero in channels.items()

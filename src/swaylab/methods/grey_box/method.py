@@ -1,6 +1,5 @@
 """Find starts, race them on short spans, polish the best on everything, and judge the result."""
 
-import pkgutil
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +11,7 @@ from swaylab.fitting.simulation_error import SimulationError
 from swaylab.mechanics.structures.base import Structure
 from swaylab.methods.grey_box.findings import findings
 from swaylab.methods.grey_box.polish import polish
-from swaylab.methods.grey_box.search import Start, race
+from swaylab.methods.grey_box.search import race
 from swaylab.methods.grey_box.starts import STARTS
 from swaylab.model.base import Fit, Method, Problem
 from swaylab.records.channels import inputs, outputs
@@ -45,23 +44,16 @@ class GreyBox(Method):
         SimulationError.of(structure, problem)
 
     def fit(self, problem: Problem) -> Fit:
-        structure, problem = with_start_settled(problem)
-        structure, lowest_mass = (
-            (structure, None) if problem.relative else per_unit_mass(structure, problem.channels)
-        )
+        structure, problem, lowest_mass = with_start_and_scale_settled(problem)
+        error, random = SimulationError.of(structure, problem), np.random.default_rng(self.seed)
         with progress.task("Fitting", 3) as advance:
-            find = pkgutil.resolve_name(STARTS[structure.kind])
-            start: Start = find(
-                SimulationError.of(structure, problem), problem, np.random.default_rng(self.seed)
-            )
+            start = STARTS[structure.kind](error, problem, random)
             advance(1)
             finalists = race(start.error, start.candidates)
             advance(1)
             polished = polish(start.error, finalists, problem)
             advance(1)
-        return findings(
-            polished, replace(problem, relative=problem.relative or bool(lowest_mass)), lowest_mass
-        )
+        return findings(polished, problem, lowest_mass)
 
 
 def with_start_settled(problem: Problem) -> tuple[Structure, Problem]:
@@ -73,3 +65,12 @@ def with_start_settled(problem: Problem) -> tuple[Structure, Problem]:
     structure = structure.with_free_start() if initial == "fitted" else structure
     options = problem.options.model_copy(update={"initial": initial})
     return structure, replace(problem, structure=structure, options=options)
+
+
+def with_start_and_scale_settled(problem: Problem) -> tuple[Structure, Problem, str | None]:
+    """If nothing sets the scale, the lowest mass is also set to 1, and its name comes last."""
+    structure, problem = with_start_settled(problem)
+    if problem.relative:
+        return structure, problem, None
+    structure, lowest_mass = per_unit_mass(structure, problem.channels)
+    return structure, replace(problem, structure=structure, relative=bool(lowest_mass)), lowest_mass

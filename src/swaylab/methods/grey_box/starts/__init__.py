@@ -4,10 +4,12 @@ For each kind of structure, a function `(error, problem, random) -> Start`. `err
 study's structure over all the training records.
 """
 
+from swaylab.methods.grey_box.starts import beam, component, modal, stories
+
 STARTS = {
-    "oscillator": f"{__name__}.stories:start",
-    "shear-building": f"{__name__}.stories:start",
-    "component": f"{__name__}.component:start",
-    "beam": f"{__name__}.beam:start",
-    "modal": f"{__name__}.modal:start",
+    "oscillator": stories.start,
+    "shear-building": stories.start,
+    "component": component.start,
+    "beam": beam.start,
+    "modal": modal.start,
 }

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Complex, Float
-from scipy.signal import lfilter
 
 from swaylab.mechanics.drive import Drive
 from swaylab.mechanics.structures.modal import pole
@@ -84,6 +83,8 @@ class Events:
 
     def motions(self, omega: float, ratio: float, mix: np.ndarray) -> list[Complex[np.ndarray, "time mix"]]:
         """A mode's z in each record, for each column of participations in `mix`. The recursion is exact."""
+        from scipy.signal import lfilter
+
         rate, signals = pole(np.array(omega), np.array(ratio)), []
         for number, drive in enumerate(self.drives):
             dt, s = drive.dt[0], (_NODES + 1) / 2

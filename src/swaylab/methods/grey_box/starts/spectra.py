@@ -9,7 +9,7 @@ from swaylab.fitting.simulation_error import Target
 
 
 def spectral_peaks(targets: Sequence[Target], count: int = 3) -> list[float]:
-    """Up to `count` frequencies in rad/s, strongest first and at least 25% apart, from the liveliest record."""
+    """Up to `count` frequencies of the liveliest record in rad/s, strongest first and 25% apart or more."""
     target = max(targets, key=lambda target: (np.count_nonzero(target.weights), len(target.measured)))
     signal = (target.measured - target.measured.mean(axis=0)) * target.weights
     padded = fft.next_fast_len(max(2 * len(signal), min(8 * len(signal), 2**18)))

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from swaylab.fitting.guesses.view import stated
 from swaylab.fitting.simulation_error import SimulationError
 from swaylab.fitting.unknowns import Values
 from swaylab.mechanics.parameters import UNKNOWN, Unknown
@@ -75,7 +76,7 @@ def _linear_twin(structure: Structure) -> Structure:
     secants = [
         spring
         if isinstance(spring, Linear)
-        else Linear(stiffness=Unknown(tied=getattr(spring.stiffness, "tied", False)))
+        else Linear(stiffness=Unknown(tied=isinstance(spring.stiffness, Unknown) and spring.stiffness.tied))
         for spring in springs
     ]
     twin = structure.with_springs(secants)
@@ -87,14 +88,13 @@ def _linear_twin(structure: Structure) -> Structure:
 def _building(
     twin: Structure, omega: float, profile: np.ndarray, damping: float, mass: float | None
 ) -> dict[str, float]:
-    """Values for a linear building with this first frequency and damping ratio, and this stiffness profile."""
+    """Values for a linear building with this first frequency, stiffness profile and damping ratio."""
     slots, prefixes = twin.parameters(), list(twin.springs())
 
-    def stated(key: str) -> np.ndarray:
-        values = [slots[prefix + key].value for prefix in prefixes]
-        return np.array([value.start if isinstance(value, Unknown) else value for value in values], float)
-
-    masses, stiffnesses = stated("mass"), stated("stiffness")
+    masses, stiffnesses = (
+        np.array([stated(slots[prefix + key].value) for prefix in prefixes], float)
+        for key in ("mass", "stiffness")
+    )
     any_mass = not np.isnan(masses).all()
     masses = np.nan_to_num(masses, nan=np.nanmean(masses) if any_mass else mass or 1.0)
     to_drift = np.eye(len(masses)) - np.eye(len(masses), k=-1)
