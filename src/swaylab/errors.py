@@ -1,7 +1,7 @@
 """The two ways a job can fail, and the warning that lets it go on."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -39,10 +39,15 @@ class Notice:
     message: str
 
 
+def listed(names: Sequence[str], most: int) -> str:
+    """The first few, for a message."""
+    return ", ".join(names[:most]) + (", ..." if len(names) > most else "")
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """The remedy for a name that is not one of `choices`."""
     names = list(choices)
     close = difflib.get_close_matches(word.lower(), names, n=1)
     if close:
         return f"did you mean {close[0]!r}?"
-    return "choose from " + ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+    return f"choose from {listed(names, 20)}"

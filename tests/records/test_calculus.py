@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from swaylab.records.calculus import band_pass, convert_motion, resample
+from swaylab.records.calculus import band_pass, convert_motion, sample_at
 
 DT = 0.01
 TIME = DT * np.arange(2000)
@@ -36,8 +36,7 @@ def test_short_signals(count):
 @pytest.mark.parametrize("new_dt", [0.004, 1 / 128, 0.025])
 def test_resampling_keeps_what_fits_and_drops_what_would_alias(new_dt):
     alias = np.sin(2 * np.pi * 33 * TIME) if new_dt > DT else 0
-    values = resample(np.sin(2 * np.pi * 12 * TIME) + alias, DT, new_dt)
-    assert len(values) == int(TIME[-1] / new_dt) + 1
+    values = sample_at(np.sin(2 * np.pi * 12 * TIME) + alias, DT, 0.0, new_dt, int(TIME[-1] / new_dt) + 1)
     assert values[:-30] == pytest.approx(
         np.sin(2 * np.pi * 12 * new_dt * np.arange(len(values) - 30)), abs=1e-3
     )

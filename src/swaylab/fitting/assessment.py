@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from swaylab import progress
-from swaylab.errors import Notice
+from swaylab.errors import Notice, listed
 from swaylab.fitting.baselines import FILTER, Baselines
 from swaylab.fitting.record_figures import choose_trials, histories_section, typical_section
 from swaylab.fitting.score_tables import scores_section
@@ -100,5 +100,5 @@ def _merged(trials: Sequence[Trial], known: Sequence[Notice]) -> Iterator[Notice
         if len(others) < 3:
             yield from (notice for notice, _ in alike)
         else:
-            names = ", ".join(others[:5]) + (", ..." if len(others) > 5 else "")
+            names = listed(others, 5)
             yield replace(first, message=f"{first.message} (likewise in {len(others)} more records: {names})")

@@ -17,7 +17,7 @@ from swaylab.model.ranges import extrapolation
 from swaylab.model.results import Estimates, Mode, Score
 from swaylab.records.channels import Channels, RecordOptions, inputs
 from swaylab.records.preparing import prepare
-from swaylab.records.record import Record, Signal
+from swaylab.records.record import Record, Signal, scaled
 from swaylab.records.settings import Settings
 
 if TYPE_CHECKING:
@@ -65,10 +65,7 @@ class Model(ABC):
             given = self._silence(duration or 0.0)
         else:
             given = prepare(record, self.channels, self.options, inputs_only=True)
-        scaled = {
-            name: replace(signal, values=scale * signal.values) for name, signal in given.signals.items()
-        }
-        given = replace(given, signals=scaled)
+        given = scaled(given, scale)
         prediction = self.predict(given)
         warnings = (*given.warnings, *prediction.warnings, *extrapolation(self, given, prediction))
         return replace(prediction, name=given.name, warnings=warnings)

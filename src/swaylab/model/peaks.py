@@ -1,7 +1,6 @@
 """The peaks of many runs. Any model gives them from its histories; one that knows a faster way subclasses."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from jaxtyping import Bool, Float
 from swaylab.errors import InputError, Notice
 from swaylab.mechanics.runs import Runs, closing_time
 from swaylab.records.channels import Channel, Channels, ground, outputs
-from swaylab.records.record import Record
+from swaylab.records.record import Record, scaled
 from swaylab.records.units import SI_UNITS
 
 if TYPE_CHECKING:
@@ -72,9 +71,8 @@ class PeakFinder:
         warnings: list[Notice] = []
         for run, (motion, scale) in enumerate(zip(runs.motion, runs.scale, strict=True)):
             record = runs.records[motion]
-            scaled = {name: replace(s, values=scale * s.values) for name, s in record.signals.items()}
             model = self.drawn({name: float(values[run]) for name, values in runs.values.items()})
-            response = model.predict(replace(record, signals=scaled))
+            response = model.predict(scaled(record, scale))
             histories = self._histories(response)
             closing = max(1, round(closing_time(record, self.period) / record.dt))
             largest[run], residual[run] = np.abs(histories).max(axis=0), histories[-closing:].mean(axis=0)

@@ -11,7 +11,7 @@ Z95 = 1.959964
 
 @dataclass(frozen=True)
 class Estimate:
-    """`low` and `high` are None where the records fix no interval. `relative`: per unit of the lowest mass."""
+    """`low` and `high` are None where the records fix no interval. `relative`: per unit of lowest mass."""
 
     value: float
     low: float | None = None

@@ -79,13 +79,6 @@ def sample_at(values: np.ndarray, dt: float, offset: float, new_dt: float, count
     return _curve(values)((offset + new_dt * np.arange(count)) / dt)
 
 
-def resample(values: np.ndarray, dt: float, new_dt: float) -> np.ndarray:
-    """The same span at another step, with no aliasing."""
-    if math.isclose(dt, new_dt, rel_tol=1e-9):
-        return np.asarray(values, float)
-    return sample_at(values, dt, 0.0, new_dt, math.floor((len(values) - 1) * dt / new_dt + 1e-6) + 1)
-
-
 def band_pass(values: np.ndarray, dt: float, low: float, high: float) -> np.ndarray:
     """Fourth-order Butterworth filters, forwards and backwards. An edge at 0 or past Nyquist is left open."""
     from scipy.signal import butter, sosfiltfilt

@@ -18,7 +18,9 @@ def _read_place(at: Any) -> str | int | float:
     try:
         return in_si(at, "m")
     except ValueError:
-        raise ValueError(f'expected "ground", a floor number or a position such as "12 m", not {at!r}') from None
+        raise ValueError(
+            f'expected "ground", a floor number or a position such as "12 m", not {at!r}'
+        ) from None
 
 
 # "ground", a floor (int), or a position in metres (float).

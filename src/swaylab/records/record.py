@@ -1,7 +1,7 @@
 """The signals of one event."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -138,3 +138,8 @@ class Record:
         """The named channels as a (time, channel) array."""
         columns = [self[name].values for name in channels]
         return np.stack(columns, axis=1) if columns else np.zeros((self.samples, 0))
+
+
+def scaled(record: Record, factor: float) -> Record:
+    signals = {name: replace(s, values=factor * s.values) for name, s in record.signals.items()}
+    return replace(record, signals=signals)

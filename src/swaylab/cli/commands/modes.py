@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from swaylab.cli.printing import AsJson, OutputFolder, print_json, print_table, print_warnings
-from swaylab.errors import InputError
+from swaylab.errors import InputError, listed
 
 
 def command(
@@ -46,9 +46,9 @@ def command(
     ]
     if rows:
         print_table("Modes", ["mode", "frequency (Hz)", "95% interval", "damping (%)", "95% interval"], rows)
-    print(f"Channels: {', '.join(found.channels[:12])}{', ...' * (len(found.channels) > 12)}")
+    print(f"Channels: {listed(found.channels, 12)}")
     print(f"Usable band: {found.band_hz[0]:.3g} to {found.band_hz[1]:.3g} Hz")
-    print(f"Report: {output / 'report.html'}")
+    print(f"Report: {(output / 'report.html').resolve()}")
 
 
 def _span(text: str) -> tuple[float | str, float | str]:

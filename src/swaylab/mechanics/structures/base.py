@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, NamedTuple, Self
 import numpy as np
 from jaxtyping import Float
 
-from swaylab.errors import InputError, Notice
+from swaylab.errors import InputError, Notice, listed
 from swaylab.mechanics.parameters import UNKNOWN, Parameter, Part, Value
 from swaylab.mechanics.springs.base import Spring
 from swaylab.mechanics.systems import System
@@ -123,8 +123,8 @@ class Structure(Part, ABC):
 
     def require_known(self, purpose: str) -> None:
         if unknowns := self.unknowns():
-            listed = ", ".join(unknowns[:12]) + (", ..." if len(unknowns) > 12 else "")
-            raise InputError(f"{purpose} needs a known structure; give values for {listed}, or fit it first")
+            names = listed(unknowns, 12)
+            raise InputError(f"{purpose} needs a known structure; give values for {names}, or fit it first")
 
     def model_post_init(self, context: object) -> None:
         for key, values in vars(self.initial or Initial()).items():
