@@ -60,9 +60,10 @@ def simulate_files(
     stems = _stems(paths) or ["response"]
     atomic.refuse_overwriting([folder / f"{stem}.csv" for stem in (*stems, SUMMARY)], [model_path, *paths])
     model = open_model(model_path)
+    sources: Sequence[Path | None] = paths or (None,)
     summary = Summary(["record"], [], [])
     with atomic.staged(folder) as stage, progress.task("Simulating", len(stems)) as advance:
-        for stem, path in zip(stems, paths or [None], strict=True):
+        for stem, path in zip(stems, sources, strict=True):
             response = simulate(model, path, scale=scale, duration=duration)
             write_record(response, stage / f"{stem}.csv")
             peaks = {

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import model_serializer
 from pydantic_core import core_schema
@@ -112,10 +112,6 @@ class Part(Settings):
 
     # A part whose keys are written, and named, as if they were its owner's.
     inline: ClassVar[bool] = False
-
-    if TYPE_CHECKING:
-
-        def __init__(self, **keys: Any) -> None: ...
 
     @classmethod
     def declared(cls) -> dict[str, Parameter]:

@@ -93,7 +93,8 @@ def as_one_kernel(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def wide_jit(function: Callable[..., Any]) -> Callable[..., Any]:
     """`jit` with 512-bit vectors where the processor has them. By default XLA keeps to 256 bits."""
-    return eqx.filter_jit(function, compiler_options={"xla_cpu_prefer_vector_width": 512})
+    options: dict[str, Any] = {"compiler_options": {"xla_cpu_prefer_vector_width": 512}}
+    return eqx.filter_jit(function, **options)
 
 
 @eqx.filter_jit

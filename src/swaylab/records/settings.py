@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextvars import ContextVar
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
     BaseModel,
@@ -18,6 +18,11 @@ from pydantic_core import ErrorDetails
 
 from swaylab.errors import InputError, suggestion
 from swaylab.records import units
+
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
 
 _units_required: ContextVar[bool] = ContextVar("units_required", default=False)
 
@@ -59,7 +64,7 @@ Duration = Annotated[float, Measured("s"), Field(gt=0)]
 Hertz = Annotated[float, Measured("Hz"), Field(ge=0)]
 
 
-class _Checked(type(BaseModel)):  # type: ignore[misc]
+class _Checked(ModelMetaclass):
     """Makes a constructor fail as a study file does, with one line."""
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:

@@ -72,9 +72,11 @@ class Stories(Floors):
             springs = list(alike)
             runs.append((first, first + len(springs), stacked(springs, lanes)))
             first += len(springs)
-        arrays: list[Any] = [*self.initial_state(lanes), 1 / mass, tuple(runs), dashpots]
-        gravity: list[Any] = [overturning, by_lane(self.heights, lanes)] if self.p_delta else [None, None]
-        return ShearSystem(*arrays, mass_damping, damping_matrix, *gravity, self.wiring(channels))
+        gravity = [overturning, by_lane(self.heights, lanes)] if self.p_delta else [None, None]
+        damping = dashpots, mass_damping, damping_matrix
+        u0, v0 = self.initial_state(lanes)
+        fields: list[Any] = [u0, v0, 1 / mass, tuple(runs), *damping, *gravity, self.wiring(channels)]
+        return ShearSystem(*fields)
 
     def matrices(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         mass, dashpots, stiffness, overturning = self._arrays(1)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from swaylab.fitting.record_figures import MOST_RECORDS
 from swaylab.mechanics.response import respond
@@ -70,7 +71,7 @@ def _drifts(structure: Structure, responses: Mapping[str, Record]) -> list[Table
         *["Peak (% of height)", "Residual (% of height)"] * ratios,
     ]
 
-    def cells(story: int, *drifts: float) -> list[Cell]:
+    def cells(story: int, *drifts: ArrayLike) -> list[Cell]:
         height = structure.heights[story]
         shares = (
             _aligned(100 * np.array(drifts) / height, 100 * peaks.max() / height) if height else [None] * 2
