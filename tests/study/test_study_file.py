@@ -51,6 +51,14 @@ def test_a_study_saved_on_windows_reads_the_same(tmp_path):
     assert read_study(tmp_path / "study.toml") == clean
 
 
+def test_the_letter_case_of_a_choice_does_not_matter(tmp_path):
+    study = STUDY + 'interpolation = "hold"\n[method]\nname = "grey-box"\n'
+    clean = read_study(write_study(tmp_path, study))
+    for word in ("shear-building", "ground", "absolute", "hold", "grey-box"):
+        study = study.replace(f'"{word}"', f'"{word.title()}"')
+    assert read_study(write_study(tmp_path, study)) == clean
+
+
 def test_stories_may_be_listed_one_by_one(tmp_path):
     listed = STUDY.replace(
         f"stories = 2\n{MASSES}", '[[structure.story]]\nmass = "3000 kg"\n[[structure.story]]\nmass = "2 t"'

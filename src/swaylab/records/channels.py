@@ -13,7 +13,9 @@ MOTIONS = ("displacement", "velocity", "acceleration")
 
 
 def _read_place(at: Any) -> str | int | float:
-    if at == "ground" or (isinstance(at, int) and not isinstance(at, bool)):
+    if isinstance(at, str) and at.strip().lower() == "ground":
+        return "ground"
+    if isinstance(at, int) and not isinstance(at, bool):
         return at
     try:
         return in_si(at, "m")

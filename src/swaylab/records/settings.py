@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self, get_args
 
 from pydantic import (
     BaseModel,
@@ -113,12 +113,22 @@ class Settings(BaseModel, metaclass=_Checked):
         if isinstance(table, Mapping):
             table = cls.expand(dict(table))
             cls.refuse_other_keys(table)
+            for key, info in cls.model_fields.items():
+                if isinstance(table.get(key), str):
+                    table[key] = _choices(info.annotation).get(table[key].strip().lower(), table[key])
         return handler(table)
 
     @classmethod
     def expand(cls, table: dict[str, Any]) -> dict[str, Any]:
         """Hook: rewrite a table's shorthand as this class's fields."""
         return table
+
+
+def _choices(annotation: Any) -> dict[str, str]:
+    """The words that a field takes, by their lower case."""
+    if isinstance(annotation, str):
+        return {annotation.lower(): annotation}
+    return {key: word for part in get_args(annotation) for key, word in _choices(part).items()}
 
 
 def _one_line(error: ValidationError, place: str) -> str:
