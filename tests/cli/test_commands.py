@@ -60,6 +60,13 @@ def test_simulate_writes_a_table_that_reads_back(fitted, cli):
     assert float(row["roof (m/s2)"]) == pytest.approx(np.abs(roof.values).max())
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_peak_that_overflows_is_null(fitted, cli, monkeypatch):
+    monkeypatch.chdir(fitted[0])
+    run = cli("simulate", "out/model.sway", "quake-1.csv", "-o", "huge", "--scale", "1.7e308", "--json")
+    assert None in json.loads(run.out)["peaks"][0].values()
+
+
 def test_a_known_study_runs_with_no_input(tmp_path, cli):
     (tmp_path / "known.toml").write_text(KNOWN)
     assert cli("simulate", tmp_path / "known.toml", "-o", tmp_path, "--duration", 2).status == 0
@@ -77,6 +84,7 @@ def test_a_known_study_runs_with_no_input(tmp_path, cli):
         (["simulate", "out/model.sway", "quake-1.csv", "-o", "x", "--scale", "nan"], "finite"),
         (["fit", "absent.toml", "-o", "x"], "absent.toml: cannot be read"),
         (["fit", "study.toml", "-o", "quake-0.csv"], "cannot write to quake-0.csv"),
+        (["export", "out/model.sway", "-o", "x" * 300], "name too long"),
         (["example", "three-storey"], "did you mean 'three-story'"),
     ],
 )

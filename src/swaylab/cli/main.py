@@ -6,7 +6,7 @@ import importlib
 import pkgutil
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import typer
 
@@ -45,5 +45,14 @@ def main() -> None:
         with progress.shown_by(progress_bar):
             app(prog_name="swaylab")
     except (InputError, RunError) as error:
-        print("error:", " ".join(str(error).splitlines()), file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        # Even asking whether a path exists fails if its folder is closed to the user.
+        if error.filename is None:
+            raise
+        _fail(f"{error.filename}: {error.strerror}; check the path", 2)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print("error:", " ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(status)

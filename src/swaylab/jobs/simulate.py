@@ -21,7 +21,7 @@ SUMMARY = "summary"
 
 
 class Summary(NamedTuple):
-    """One row of peaks for each input."""
+    """One row of peaks for each input. A peak that has overflowed is None."""
 
     columns: list[str]
     rows: list[list[Any]]
@@ -71,7 +71,7 @@ def simulate_files(
             }
             peaks |= model.ratios(response)
             summary.columns[1:] = peaks
-            summary.rows.append([stem, *peaks.values()])
+            summary.rows.append([stem, *(peak if np.isfinite(peak) else None for peak in peaks.values())])
             summary.warnings.extend(response.warnings)
             advance(1)
         write_table(stage / f"{SUMMARY}.csv", summary.columns, summary.rows)
