@@ -37,12 +37,11 @@ stiffness = "46.76 kN/mm"
 [loop]
 dt = "0.02 s"
 [channels]
-ground = { column = 1, unit = "m/s2", at = "ground" }
-force = { column = 1, unit = "N" }
-elongation = { column = 1, unit = "m" }
+ground = { unit = "m/s2", at = "ground" }
+force = { unit = "N" }
+elongation = { unit = "m" }
 [records]
 train = ["train-*"]
-dt = "0.001 s"
 [method]
 name = "hybrid-surrogate"
 """

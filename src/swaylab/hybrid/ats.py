@@ -48,7 +48,8 @@ class Ats(eqx.Module):
 
     def start(self) -> AtsState:
         rest: list[Any] = [np.zeros(shape) for shape in [(len(self.low_pass), 2, 2), (2, 2), (4, ROWS)]]
-        return AtsState(jnp.asarray(self.initial), *rest, jnp.asarray(np.array(0)))
+        low_pass, earlier, window = rest
+        return AtsState(jnp.asarray(self.initial), low_pass, earlier, window, jnp.asarray(np.array(0)))
 
     def command(self, state: AtsState, target: Float[Array, " 3"]) -> Array:
         """`target` is a displacement with its first two derivatives."""

@@ -140,7 +140,8 @@ class Partition:
 
     def references(self, motions: Sequence[Shaking], factors: Sequence[float]) -> list[Reference]:
         """The whole structure under each motion, with the specimen's force times each factor."""
-        order, found = sorted(range(len(motions)), key=lambda run: motions[run].steps), {}
+        order = sorted(range(len(motions)), key=lambda run: motions[run].steps)
+        found: dict[int, Reference] = {}
         # Any number of runs is made up of batches of one size, which is compiled once.
         lanes = 1 if len(motions) == 1 else LANES
         for first in range(0, len(order), lanes):

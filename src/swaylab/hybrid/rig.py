@@ -78,7 +78,7 @@ class Rig(Stepping):
 
     def start(self) -> _State:
         shapes = [4, len(self.delay), (len(self.plant), 2), 4, (1, 1), ()]
-        rest: list[Any] = [np.zeros(shape) for shape in shapes]  # type: ignore[call-overload]
+        rest: list[Any] = [np.zeros(shape) for shape in shapes]
         spring = rest[4], self.spring.rest(rest[4])
         return _State(rest[0], rest[1], rest[2], rest[3], spring, self.ats and self.ats.start(), rest[5])
 

@@ -126,8 +126,9 @@ class Matrices(Floors):
             np.linalg.inv(self.mass_matrix)[..., None],
             np.moveaxis(self._damping(lanes), 0, -1),
             np.array(self.stiffness_matrix)[..., None],
+            self.wiring(channels),
         ]
-        return MatrixSystem(*arrays, self.wiring(channels))
+        return MatrixSystem(*arrays)
 
     def _damping(self, lanes: int) -> Float[np.ndarray, "lane dof dof"]:
         def each_lane(rows: Any) -> np.ndarray:

@@ -50,8 +50,8 @@ class Network(NamedTuple):
         layers = tuple(Lstm.random(key, UNITS if depth else 2, UNITS) for depth, key in enumerate(keys))
         return cls(layers, Dense.random(last, UNITS, places))
 
-    def __call__(self, window: Float[Array, "lookback batch 2"]) -> Float[Array, "batch place"]:
-        x = window.astype(jnp.float32)
+    def __call__(self, window: Float[Array | np.ndarray, "lookback batch 2"]) -> Float[Array, "batch place"]:
+        x = jnp.asarray(window, jnp.float32)
         for layer in self.layers:
             x = layer(x)
         return self.readout(x[-1])
@@ -118,7 +118,10 @@ class DeepLstmModel(Surrogate):
         shapes, layout = jax.tree.flatten((blank, blank))
         leaves = [arrays[f"weights.{n}"].reshape(like.shape) for n, like in enumerate(shapes)]
         closed, leaky = jax.tree.unflatten(layout, leaves)
-        own = {"peaks": arrays["peaks"], "lookback": DeepLstm(lookback=data["lookback"]).lookback}
+        own: dict[str, Any] = {
+            "peaks": arrays["peaks"],
+            "lookback": DeepLstm(lookback=data["lookback"]).lookback,
+        }
         return cls(closed=closed, leaky=leaky, **own, **cls._unpack_setting(data), **shared)
 
 

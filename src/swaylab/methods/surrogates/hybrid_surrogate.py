@@ -69,7 +69,8 @@ class HybridSurrogateModel(Surrogate):
 
     @classmethod
     def unpack(cls, data: dict[str, Any], arrays: Mapping[str, np.ndarray], **shared: Any) -> Self:
-        weights, scales = (kind(*(arrays[name] for name in kind._fields)) for kind in (Weights, Scales))
+        weights = Weights._make(arrays[name] for name in Weights._fields)
+        scales = Scales._make(arrays[name] for name in Scales._fields)
         blank = Weights.blank(len(outputs(shared["channels"])), lags_of(weights), bool(len(weights.lead)))
         if [x.shape for x in weights] != [x.shape for x in blank]:
             raise ValueError("its weights do not fit its channels")

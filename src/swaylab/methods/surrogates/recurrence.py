@@ -89,10 +89,10 @@ def ground_taps(shaking: Shaking, scales: Scales, lags: int) -> Float[np.ndarray
 
 def advance(
     weights: Weights,
-    rate: Array,
+    rate: Array | np.ndarray,
     memory: Memory,
     force: Float[Array, " lane"],
-    ground: Float[Array, "tap lane"],
+    ground: Float[Array | np.ndarray, "tap lane"],
 ) -> tuple[Memory, Float[Array, " lane"]]:
     """One step, in scaled units: the memory with the next drifts, and the command's lead."""
     x, lags = memory.drift, lags_of(weights)

@@ -4,7 +4,8 @@ In each run the specimen is its recorded force, plus its stiffness times the sur
 recorded elongation. That is exact for a linear specimen, and needs no force law for any other.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import jax
@@ -71,13 +72,9 @@ def drifts(motion: np.ndarray) -> np.ndarray:
 def scales_of(runs: Sequence[Run]) -> Scales:
     drift = np.vstack([drifts(run.motion) for run in runs])
     change = np.vstack([np.diff(drifts(run.motion), axis=0) for run in runs])
-    force, ground = (
-        max(np.abs(x).max() for x in values)
-        for values in zip(*[(r.force, r.shaking.fine) for r in runs], strict=True)
-    )
-    return Scales(
-        np.abs(drift).max(axis=0), np.array(force), np.array(ground), np.array(change.std() / drift.std())
-    )
+    force = np.abs(np.concatenate([run.force for run in runs])).max()
+    ground = np.abs(np.concatenate([run.shaking.fine for run in runs])).max()
+    return Scales(*map(np.asarray, (np.abs(drift).max(axis=0), force, ground, change.std() / drift.std())))
 
 
 def train(
@@ -94,54 +91,47 @@ def train(
     The specimen's elongation is `along` times the drift of `story`, which counts from 0.
     """
     blocks = _in_blocks([_Steps.of(run, story, along, scales, lags_of(start)) for run in runs])
-    origin, unravel = ravel_pytree(start)
-    origin = point = np.asarray(origin)
+    flat, unravel = ravel_pytree(start)
+    origin = np.asarray(flat)
     rest = Memory.rest(start, LANES), np.zeros((len(actuator), LANES))
     no_slopes = jax.tree.map(lambda x: np.zeros((len(origin), *x.shape)), rest)
 
-    def solve(loop: _Loop, point: np.ndarray, steps: int, done: Callable[[int], None]) -> Any:
-        def linearise(point: np.ndarray) -> Normal:
-            state, slopes, weights = rest, no_slopes, unravel(point)
-            cost, gradient, hessian = Normal.of(
-                DECAY**0.5 * (point - origin), DECAY**0.5 * np.eye(len(point))
-            )
-            for block in blocks:
-                state, slopes, residual, jacobian = _linearised(weights, loop, state, slopes, block)
-                more = Normal.of(
-                    np.asarray(residual) / len(runs) ** 0.5, np.asarray(jacobian).T / len(runs) ** 0.5
-                )
-                cost, gradient, hessian = cost + more.cost, gradient + more.gradient, hessian + more.hessian
-            return Normal(cost, gradient, hessian)
+    def weights_at(point: np.ndarray) -> Weights:
+        return unravel(jnp.asarray(point))
 
-        def cost(point: np.ndarray) -> float:
-            state, weights, total = rest, unravel(point), DECAY * np.sum((point - origin) ** 2)
+    def linearise(loop: _Loop, point: np.ndarray) -> Normal:
+        state, slopes, weights, change = rest, no_slopes, weights_at(point), point - origin
+        total: list[Any] = [DECAY * change @ change, DECAY * change, DECAY * np.eye(len(point))]
+        for block in blocks:
+            state, slopes, residual, jacobian = _linearised(weights, loop, state, slopes, block)
+            more = Normal.of(np.asarray(residual), np.asarray(jacobian).T)
+            total = [so_far + np.asarray(part) / len(runs) for so_far, part in zip(total, more, strict=True)]
+        return Normal(float(total[0]), *total[1:])
+
+    def costs(loop: _Loop, points: np.ndarray) -> np.ndarray:
+        totals = DECAY * np.sum((points - origin) ** 2, axis=1)
+        for trial, point in enumerate(points):
+            state, weights = rest, weights_at(point)
             for block in blocks:
                 state, residual = _residuals(weights, loop, state, block)
-                total += np.sum(np.asarray(residual) ** 2) / len(runs)
-            return total
+                totals[trial] += np.sum(np.asarray(residual) ** 2) / len(runs)
+        return totals
 
-        with np.errstate(over="ignore", invalid="ignore"):
-            return levenberg_marquardt(
-                linearise,
-                lambda points: np.array([cost(p) for p in points]),
-                point,
-                steps=steps,
-                tolerance=3e-3,
-                trials=3,
-                advance=done,
-            )
-
-    with progress.task("Training through the loop", OPEN_STEPS + steps) as done:
+    point = origin
+    # A trial step may make the loop unstable; it is then refused.
+    with progress.task("Training through the loop", OPEN_STEPS + steps) as done, np.errstate(all="ignore"):
         for closed, budget in ((0.0, OPEN_STEPS), (1.0, steps)):
-            solution = solve(
-                _Loop(*map(jnp.asarray, (story, scales.rate, actuator, closed))), point, budget, done
+            loop = _Loop(*map(jnp.asarray, (story, scales.rate, actuator, closed)))
+            problem = partial(linearise, loop), partial(costs, loop)
+            solution = levenberg_marquardt(
+                *problem, point, steps=budget, tolerance=3e-3, trials=3, advance=done
             )
             point = solution.point
     if not solution.cost < 1:
         raise RunError(
             "the surrogate is unstable in closed loop; train it on more motions, or shorten loop.dt"
         )
-    return jax.tree.map(np.asarray, unravel(point)), np.sqrt(solution.history).tolist()
+    return jax.tree.map(np.asarray, weights_at(point)), np.sqrt(solution.history).tolist()
 
 
 def _in_blocks(runs: Sequence[_Steps]) -> list[_Steps]:
@@ -156,7 +146,7 @@ def _in_blocks(runs: Sequence[_Steps]) -> list[_Steps]:
     for lane, (members, length) in enumerate(zip(lanes, lengths, strict=True)):
         for array, parts in zip(whole, zip(*members, strict=True), strict=False):
             array[:length, ..., lane] = np.concatenate(parts)
-    return [_Steps(*(jnp.asarray(x[at : at + BLOCK]) for x in whole)) for at in range(0, total, BLOCK)]
+    return [jax.device_put(_Steps(*(x[at : at + BLOCK] for x in whole))) for at in range(0, total, BLOCK)]
 
 
 @jax.jit
