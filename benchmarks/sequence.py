@@ -61,7 +61,7 @@ def result(row: Row, run: bool) -> Result | None:
 
 
 def timing() -> None:
-    """On the linear frame. A fit of `STEPS` is a short fit, plus the remaining steps at the pace of its last."""
+    """On the linear frame. A fit that is cut short is scaled up at the pace of its last 100 steps."""
     records, clock = case("frame"), []
 
     def display(label: str, total: int) -> nullcontext:

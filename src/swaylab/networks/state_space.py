@@ -50,8 +50,10 @@ class StateSpace(eqx.Module):
         lengths: Int[Array, " batch"],
         dropout: PRNGKeyArray | None = None,
     ) -> Float[Array, "time batch output"]:
-        x, f = self.states(u)
-        return jnp.concatenate([x, u, f], axis=-1) @ self.readout
+        # By default a GPU multiplies to three digits, which would move a lightly damped pole.
+        with jax.default_matmul_precision("highest"):
+            x, f = self.states(u)
+            return jnp.concatenate([x, u, f], axis=-1) @ self.readout
 
     def states(self, u: Float[Array, "time batch input"]) -> tuple[Array, Array]:
         """x, whose halves are the real and the imaginary parts of the modes, and f."""

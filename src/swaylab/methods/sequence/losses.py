@@ -36,7 +36,7 @@ def sole_ground(channels: Channels) -> str | None:
 
 
 def places(channels: Channels) -> list[dict[str, str]]:
-    """For each place, its output channels by quantity. Where a quantity repeats, each channel stands alone."""
+    """Each place's output channels, by quantity. Where a quantity repeats, each channel stands alone."""
     by_place: dict[object, list[str]] = {}
     for name in outputs(channels):
         if channels[name].measures in MOTIONS:

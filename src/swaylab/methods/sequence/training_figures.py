@@ -44,8 +44,8 @@ def section(trained: Training, floors: Mapping[str, float], validation: Sequence
     columns = ["Term", "Residual", "At the end of training", "Of the validation records"]
     width = 4 if floors else 3
     text = (
-        f"The weights are those of epoch {trained.best_step} of {len(epochs)}, which did best on the training "
-        f"records held back for validation: {', '.join(validation)}."
+        f"The weights are those of epoch {trained.best_step} of {len(epochs)}, which did best on the "
+        f"training records held back for validation: {', '.join(validation)}."
     )
     items: list[Plot | Table] = [
         Plot("Loss terms", "Epoch", "Weighted mean square", curves, log_y=True, wide=True),
