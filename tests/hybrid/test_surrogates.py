@@ -115,8 +115,8 @@ def test_a_surrogate_out_of_its_depth_is_warned_of(trained):
 
 
 def test_a_surrogate_trained_on_a_delay_needs_no_compensator(tmp_path, trained):
-    fit, setup = fitted(tmp_path, YIELDING, 'name = "hybrid-surrogate"\nsteps = 8\ndelay = "14 ms"')
-    late = replace(setup, actuator=rigged(delay=0.014).actuator)
+    fit, setup = fitted(tmp_path, YIELDING, 'name = "hybrid-surrogate"\nsteps = 8\ndelay = "28 ms"')
+    late = replace(setup, actuator=rigged(delay=0.028).actuator)
     assert hybrid_test(late, UNSEEN, surrogate=trained[2]).stop
     outcome = hybrid_test(late, UNSEEN, surrogate=fit.model)
     assert outcome.errors["nrmse"] < 1

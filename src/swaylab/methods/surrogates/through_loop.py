@@ -17,7 +17,7 @@ from jaxtyping import Float
 
 from swaylab import progress
 from swaylab.errors import RunError
-from swaylab.fitting.least_squares import Normal, levenberg_marquardt
+from swaylab.fitting.least_squares import Normal, Solution, levenberg_marquardt
 from swaylab.methods.surrogates.recurrence import Memory, Scales, Weights, advance, ground_taps, lags_of
 from swaylab.methods.surrogates.runs import Run
 
@@ -27,6 +27,9 @@ BLOCK = 96
 STRIDE = 3
 # Before the loop is closed, so many steps are spent on predicting one step ahead of the record.
 OPEN_STEPS = 8
+# If the loop is then unstable, it is closed by degrees: put back on the record after ever longer spans.
+SPANS = (12, 24, 96)
+UNSTABLE = 0.2
 # The cost is the mean squared NRMSE, plus this times the squared change of the weights.
 DECAY = 1e-9
 
@@ -56,7 +59,7 @@ class _Steps(NamedTuple):
 class _Loop(NamedTuple):
     """`actuator` turns the last commands, newest first, into the elongation that is measured.
 
-    `closed` is 1, or 0 to take every step from the record.
+    For each step of a block `closed` is 1, or 0 to take that step from the record.
     """
 
     story: Array
@@ -117,17 +120,24 @@ def train(
                 totals[trial] += np.sum(np.asarray(residual) ** 2) / len(runs)
         return totals
 
-    point = origin
+    def loop_with(closed: np.ndarray) -> _Loop:
+        return _Loop(*map(jnp.asarray, (story, scales.rate, actuator, closed.astype(float))))
+
+    def improved(point: np.ndarray, loop: _Loop, steps: int) -> Solution:
+        problem = partial(linearise, loop), partial(costs, loop)
+        with progress.task("Training through the loop", steps) as done:
+            return levenberg_marquardt(*problem, point, steps=steps, tolerance=3e-3, trials=3, advance=done)
+
+    closed = loop_with(np.ones(BLOCK))
     # A trial step may make the loop unstable; it is then refused.
-    with progress.task("Training through the loop", OPEN_STEPS + steps) as done, np.errstate(all="ignore"):
-        for closed, budget in ((0.0, OPEN_STEPS), (1.0, steps)):
-            loop = _Loop(*map(jnp.asarray, (story, scales.rate, actuator, closed)))
-            problem = partial(linearise, loop), partial(costs, loop)
-            solution = levenberg_marquardt(
-                *problem, point, steps=budget, tolerance=3e-3, trials=3, advance=done
-            )
-            point = solution.point
-    if not solution.cost < 1:
+    with np.errstate(all="ignore"):
+        point = improved(origin, loop_with(np.zeros(BLOCK)), OPEN_STEPS).point
+        for span in SPANS:
+            if costs(closed, point[None])[0] < UNSTABLE:
+                break
+            point = improved(point, loop_with(np.arange(BLOCK) % span >= SPANS[0] // 2), OPEN_STEPS).point
+        solution = improved(point, closed, steps)
+    if not solution.cost < UNSTABLE:
         raise RunError(
             "the surrogate is unstable in closed loop; train it on more motions, or shorten loop.dt"
         )
@@ -151,20 +161,21 @@ def _in_blocks(runs: Sequence[_Steps]) -> list[_Steps]:
 
 @jax.jit
 def _residuals(weights: Weights, loop: _Loop, state: Any, block: _Steps) -> tuple[Any, Array]:
-    def step(state: Any, now: _Steps) -> tuple[Any, Array]:
+    def step(state: Any, inputs: tuple[_Steps, Array]) -> tuple[Any, Array]:
+        now, closed = inputs
         memory, commands = jax.tree.map(lambda x: x * now.continues, state)
         departure = (loop.actuator[:, None] * commands).sum(axis=0) - now.elongation
-        force = now.force + loop.closed * now.stiffness * departure
+        force = now.force + closed * now.stiffness * departure
         memory, lead = advance(weights, loop.rate, memory, force, now.ground)
         error = memory.drift - now.drift
-        memory = memory._replace(drift=now.drift + loop.closed * error)
+        memory = memory._replace(drift=now.drift + closed * error)
         commands = jnp.concatenate([(memory.drift[loop.story] + lead)[None], commands[:-1]])
         residual = now.weight * error
         if len(weights.lead):
             residual = jnp.concatenate([residual, (now.weight[loop.story] * departure)[None]])
         return (memory, commands), residual
 
-    state, residual = jax.lax.scan(step, state, block)
+    state, residual = jax.lax.scan(step, state, (block, loop.closed))
     return state, residual[::STRIDE].ravel()
 
 
