@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pinn_cases import beam_a, beam_b, moving_load, truck
 
-from swaylab import GreyBox, Pinn
+from swaylab import Beam, GreyBox, Pinn
 
 
 def test_each_mode_has_its_own_frequency_and_the_span_moves_where_there_is_no_sensor():
@@ -50,6 +50,15 @@ def test_a_mode_that_is_lost_in_the_noise_is_named_and_gets_no_interval():
     assert any("noise hides mode 1:" in warning.message for warning in fit.warnings)
     assert [mode.frequency_hz.low is None for mode in fit.modes] == [True, False, False]
     assert fit.parameters["bending_stiffness"].value == pytest.approx(0.005, rel=2e-3)
+
+
+def test_a_mode_that_bends_under_a_load_but_does_not_ring_gets_no_frequency_of_its_own():
+    case = truck(entry=0.2)
+    case = replace(case, structure=Beam(length=30, mass_per_length=12e3, load={}))
+    fit = case.fit(Pinn(), 0)
+    assert any("noise hides mode 3:" in warning.message for warning in fit.warnings)
+    assert fit.modes[0].frequency_hz.value == pytest.approx(4, rel=3e-3)
+    assert all(abs(error) < 1 for error in case.errors(fit).values())
 
 
 def test_accelerometers_weigh_the_fastest_load():

@@ -1,9 +1,12 @@
 """The covariance of the physical unknowns, and the modes that the records do not show."""
 
 import numpy as np
+from scipy import fft
 
 from swaylab.fitting.covariance import PRIOR_WIDTH, Linearised, covariance
+from swaylab.methods.pinn.loss import Goal
 from swaylab.methods.pinn.stage import Stage, State
+from swaylab.methods.pinn.strand import Strand
 from swaylab.methods.pinn.training import Groups, columns_of, noise
 
 # The chi-squared that a mode must explain. The best of a thousand frequencies explains about 16 of noise.
@@ -41,9 +44,14 @@ def spread(state: State, groups: Groups) -> np.ndarray:
 
 
 def faint_modes(state: State) -> list[int]:
-    """Those whose share of the readings noise could explain."""
-    explained = sum(
-        np.array([np.sum(goal.target.weigh(strand.readings[..., None]) ** 2) for strand in strands])
-        for goal, strands in zip(state.goals, state.strands, strict=True)
-    )
+    """Those whose ringing noise could explain."""
+    pairs = zip(state.goals, state.strands, strict=True)
+    explained = np.sum([[_ringing(goal, strand) for strand in strands] for goal, strands in pairs], axis=0)
     return np.flatnonzero(explained < FAINT * noise(state) ** 2).tolist()
+
+
+def _ringing(goal: Goal, strand: Strand) -> float:
+    """The sum of squares of a mode's readings, without its slow bending under a load."""
+    lines = fft.dct(goal.target.weigh(strand.readings[..., None]), axis=0, norm="ortho")
+    slow = strand.omega / 2 * len(lines) * goal.target.record.dt / np.pi if goal.driven else 0
+    return float(np.sum(lines[int(slow) :] ** 2))
