@@ -1,0 +1,49 @@
+"""The roof of a yielding building, predicted from eight earthquakes and no model of the structure."""
+
+from pathlib import Path
+
+import numpy as np
+
+from swaylab.jobs.examples._shaking import earthquake
+from swaylab.jobs.examples.three_story import BUILDING
+from swaylab.jobs.simulate import simulate
+from swaylab.records.record import Record
+from swaylab.records.units import GRAVITY
+from swaylab.records.writing import write_table
+
+STUDY = """\
+# A network learns the roof's acceleration from the ground's. It is told nothing of the building,
+# which is that of the three-story example and yields in the stronger records.
+#
+#   swaylab fit study.toml -o results
+#   swaylab simulate results/model.sway later/quake-9.csv -o predictions
+
+[channels.ground]
+at = "ground"
+
+[channels.roof]
+frame = "absolute"
+
+[records]
+train = ["events/*.csv"]        # one in five is held back, to choose the best weights
+test = ["later/*.csv"]
+
+[method]
+name = "sequence"
+preset = "state-space"          # or gru, lstm, phy-gru, phy-lstm, sa-phy-gru
+epochs = 400
+"""
+
+TRAINING_PEAKS_IN_G = (0.04, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
+TEST_PEAKS_IN_G = (0.2, 0.35)
+DT = 0.02
+
+
+def write_records(folder: Path) -> None:
+    for number, peak in enumerate((*TRAINING_PEAKS_IN_G, *TEST_PEAKS_IN_G), start=1):
+        ground = earthquake(number, peak * GRAVITY, duration=15.0, dt=DT)
+        response = simulate(BUILDING, Record.from_arrays({"ground": ground}, DT, units={"ground": "m/s2"}))
+        path = folder / ("events" if number <= len(TRAINING_PEAKS_IN_G) else "later") / f"quake-{number}.csv"
+        path.parent.mkdir(exist_ok=True)
+        rows = np.column_stack([response.time, ground / GRAVITY, response["floor.3.acceleration"].values])
+        write_table(path, ["time (s)", "ground (g)", "roof (m/s2)"], rows.round(6).tolist())
