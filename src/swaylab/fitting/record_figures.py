@@ -16,7 +16,7 @@ MOST_CHANNELS = 6
 SPECTRUM_POINTS = 400
 
 
-def channel_unit(channel: Channel, peak: float) -> tuple[float, str]:
+def shown_unit(channel: Channel, peak: float) -> tuple[float, str]:
     """The size in SI, and the name, of the unit to show a channel in."""
     return readable(peak, SI_UNITS.get(channel.measures or "", ""))
 
@@ -76,12 +76,12 @@ def _record_section(label: str, trial: Trial, channels: Channels) -> Section:
 
     histories, spectra = [], []
     for name in inputs(channels)[:2]:
-        size, unit = channel_unit(channels[name], np.abs(record[name].values).max())
+        size, unit = shown_unit(channels[name], np.abs(record[name].values).max())
         curve = Curve("input", time, record[name].values / size, tone="measured")
         histories.append(Plot(f"{name} (input)", "Time (s)", _axis(channels[name], unit), [curve], wide=True))
     for score in scores:
         name = score.channel
-        size, unit = channel_unit(channels[name], np.abs(record[name].values).max())
+        size, unit = shown_unit(channels[name], np.abs(record[name].values).max())
         histories.append(_history(name, trial, score, channels[name]))
         curves = _pair(*(amplitude_spectrum(values / size, record.dt) for values in trial.scored(name)))
         height = f"Fourier amplitude ({unit} · s)" if unit else "Fourier amplitude"
@@ -91,7 +91,7 @@ def _record_section(label: str, trial: Trial, channels: Channels) -> Section:
 
 def _history(title: str, trial: Trial, score: Score, channel: Channel) -> Plot:
     time, measured = trial.record.time, trial.record[score.channel].values
-    size, unit = channel_unit(channel, np.abs(measured).max())
+    size, unit = shown_unit(channel, np.abs(measured).max())
     curves = _pair((time, measured / size), (time, trial.predicted[score.channel] / size))
     shades = [Shade("warm-up", time[0], time[trial.lead_in])] if trial.lead_in else []
     title = title if score.r2 is None else f"{title}: R² {r2_text(score.r2)}"

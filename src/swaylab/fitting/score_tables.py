@@ -6,7 +6,7 @@ import numpy as np
 
 from swaylab.fitting import scores
 from swaylab.fitting.baselines import FILTER, GROUND, ZERO
-from swaylab.fitting.record_figures import channel_unit
+from swaylab.fitting.record_figures import shown_unit
 from swaylab.fitting.trials import Trial
 from swaylab.model.display import Cell, Section, Table
 from swaylab.model.readable import r2_text
@@ -83,7 +83,7 @@ def _listing(title: str, trials: Sequence[Trial], channels: Channels, rivals: Se
     for trial in trials:
         for score in trial.scores:
             peak = float(np.abs(trial.scored(score.channel)[0]).max())
-            size, unit = channel_unit(channels[score.channel], peak)
+            size, unit = shown_unit(channels[score.channel], peak)
             rows.append(
                 [
                     score.record,

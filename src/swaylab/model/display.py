@@ -9,6 +9,8 @@ import numpy as np
 from swaylab.errors import Notice
 
 Cell = str | int | float | None
+Style = Literal["line", "dashed", "points", "line-points"]
+Tone = Literal["measured", "predicted", "faint"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +20,8 @@ class Curve:
     label: str
     x: np.ndarray
     y: np.ndarray
-    style: Literal["line", "dashed", "points", "line-points"] = "line"
-    tone: Literal["measured", "predicted", "faint"] | None = None
+    style: Style = "line"
+    tone: Tone | None = None
 
 
 @dataclass(frozen=True)

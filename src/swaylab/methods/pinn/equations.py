@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
+from swaylab.mechanics.springs import Cubic
 from swaylab.mechanics.structures.base import Structure
 from swaylab.mechanics.structures.beam import Beam
 from swaylab.mechanics.structures.beam_system import Crossing
@@ -57,8 +58,8 @@ def equations(structure: Structure, channels: Channels, values: dict[str, float]
             for j, w in enumerate(known.omega()[:, 0])
         ]
     assert isinstance(known, Oscillator)
-    terms = known.damping, known.spring.stiffness, getattr(known.spring, "cubic_stiffness", 0.0)
-    c, k, k3 = np.array(terms) / known.mass
+    cubic = known.spring.cubic_stiffness if isinstance(known.spring, Cubic) else 0.0
+    c, k, k3 = np.array([known.damping, known.spring.stiffness, cubic]) / known.mass
     return [Equation(c, k, k3, initial[0], np.ones_like(offsets) / known.mass, offsets, None, 1)]
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from swaylab.fitting.record_figures import MOST_CHANNELS, channel_unit
+from swaylab.fitting.record_figures import MOST_CHANNELS, shown_unit
 from swaylab.mechanics.structures.beam import Beam
 from swaylab.methods.pinn.histories import History
 from swaylab.methods.pinn.stage import State
-from swaylab.model.display import Cell, Curve, Heatmap, Plot, Section, Shade, Table
+from swaylab.model.display import Cell, Curve, Heatmap, Plot, Section, Shade, Style, Table, Tone
 from swaylab.model.readable import readable
 from swaylab.records.channels import Channels, outputs
 
@@ -79,16 +79,17 @@ def _figures(state: State, history: History) -> Iterator[Plot | Heatmap]:
 def _forecasts(history: History, channels: Channels, shades: Sequence[Shade]) -> Iterator[Plot]:
     for column, name in enumerate(outputs(channels)[:MOST_CHANNELS]):
         measured = history.record[name].values
-        size, unit = channel_unit(channels[name], np.abs(measured).max())
+        size, unit = shown_unit(channels[name], np.abs(measured).max())
         curves = [Curve("measured", history.record.time, measured / size, tone="measured")]
-        for label, readings, look in (
-            ("the network's own forecast", history.network, {"tone": "predicted"}),
-            ("the identified equation, integrated", history.integrated, {"style": "dashed"}),
-            ("a plain network, with no physics", history.plain, {"tone": "faint"}),
-        ):
+        forecasts: list[tuple[str, np.ndarray | None, Style, Tone | None]] = [
+            ("the network's own forecast", history.network, "line", "predicted"),
+            ("the identified equation, integrated", history.integrated, "dashed", None),
+            ("a plain network, with no physics", history.plain, "line", "faint"),
+        ]
+        for label, readings, style, tone in forecasts:
             if readings is not None:
                 values = (readings[:, column] + history.zero[column]) / size
-                curves.append(Curve(label, history.time, values, **look))  # type: ignore[arg-type]
+                curves.append(Curve(label, history.time, values, style, tone))
         quantity = str(channels[name].measures).capitalize()
         yield Plot(f"{name}: forecast", TIME, f"{quantity} ({unit})", curves, shades, wide=True)
 

@@ -4,11 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from swaylab.errors import Notice
 from swaylab.fitting import intervals
-from swaylab.fitting.mass_scale import no_mass_notice
+from swaylab.fitting.mass_scale import no_mass_notice, with_unit_mass
 from swaylab.fitting.totals import with_totals
 from swaylab.fitting.unknowns import for_record
 from swaylab.mechanics.response import as_signals
@@ -18,9 +16,15 @@ from swaylab.methods.pinn.model import Networks, PinnModel, PlainNetworkModel
 from swaylab.methods.pinn.spread import spread
 from swaylab.methods.pinn.stage import State
 from swaylab.methods.pinn.training import Groups, initial_names
+from swaylab.methods.structural.events import (
+    event_parameters,
+    fitted_events,
+    mean_input_offsets,
+    model_options,
+)
 from swaylab.model.base import Fit, Problem
 from swaylab.model.ranges import training_ranges
-from swaylab.model.results import Estimate, Estimates, Mode
+from swaylab.model.results import Mode
 from swaylab.records.channels import Interpolation, inputs, outputs
 from swaylab.records.record import Record
 
@@ -48,25 +52,22 @@ def findings(outcome: Outcome, problem: Problem, lowest_mass: str | None, plain:
     warnings += [*state.structure.blind_spots(problem.channels), *_faint_notice(faint)]
     explained = [name for mode in unseen for name in initial_names(state.structure.dofs)[mode]]
     warnings += intervals.unfixed_notice(found, explained)
-    if lowest_mass:
-        unit_mass = Estimate(1.0, unit=f"{state.structure.parameters()[lowest_mass].unit}/kg", relative=True)
-        found = Estimates({lowest_mass: unit_mass, **found}, np.pad(found.covariance, (1, 0)))
+    found = with_unit_mass(found, state.structure, lowest_mass)
     modes = intervals.modes(state.structure, problem.channels, unknowns, state.point, covariance)
 
-    events = [for_record(unknowns.values(state.point), index) for index in range(len(problem.train))]
-    own = [name for c in unknowns if c.record == 0 for name in c.names if not name.startswith("offset.")]
-    forces = [name for name in inputs(problem.channels) if f"offset.{name}" in events[0]]
+    values = unknowns.values(state.point)
+    events = [for_record(values, index) for index in range(len(problem.train))]
     # Under other forces the structure starts at rest, not as the first record did.
-    rest = {name: 0.0 for name in own if name.startswith("initial.") and inputs(problem.channels)}
-    shared = _shared(state, problem)
+    started = [name for name in event_parameters(unknowns) if name.startswith("initial.")]
+    rest = dict.fromkeys(started, 0.0) if inputs(problem.channels) else {}
     model = PinnModel(
-        **shared | {"options": shared["options"].model_copy(update={"interpolation": interpolation})},
+        **_shared(state, problem, interpolation),
         structure=state.structure.with_values(events[0] | rest),
         estimates=found,
         modes=[_unmeasured(mode) if j in (*unseen, *faint) else mode for j, mode in enumerate(modes)],
         relative=problem.relative,
-        events={r.name: {n: e[n] for n in own} for r, e in zip(problem.train, events, strict=True) if own},
-        input_offsets={name: float(np.mean([e[f"offset.{name}"] for e in events])) for name in forces},
+        events=fitted_events(unknowns, values, problem.train),
+        input_offsets=mean_input_offsets(unknowns, values),
     )
     histories = [history(state, index, interpolation, plain) for index in range(len(problem.train))]
     for event, record in zip(events, problem.train, strict=True):
@@ -76,17 +77,18 @@ def findings(outcome: Outcome, problem: Problem, lowest_mass: str | None, plain:
 
 
 def plain_findings(state: State, problem: Problem) -> Fit:
-    model = PlainNetworkModel(structure=state.structure, **_shared(state, problem))
+    model = PlainNetworkModel(
+        structure=state.structure, **_shared(state, problem, problem.options.interpolation)
+    )
     message = "with physics_weight = 0 the networks know no equation, so they give no parameters"
     histories = [history(state, index) for index in range(len(problem.train))]
     return _fit(model, state, histories, [Notice("not-identifiable", message)], {})
 
 
-def _shared(state: State, problem: Problem) -> dict[str, Any]:
-    free_step = None if inputs(problem.channels) else problem.train[0].dt
+def _shared(state: State, problem: Problem, interpolation: Interpolation | None) -> dict[str, Any]:
     return {
         "channels": problem.channels,
-        "options": problem.options.model_copy(update={"dt": problem.options.dt or free_step}),
+        "options": model_options(problem, interpolation),
         "ranges": training_ranges(problem.train),
         "networks": {
             record.name: Networks([strand.coordinate for strand in strands], record.dt)

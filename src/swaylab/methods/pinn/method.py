@@ -1,7 +1,6 @@
 """The `pinn` method: its settings, what it refuses, and a fit from first guesses to findings."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -11,14 +10,13 @@ from swaylab.errors import InputError
 from swaylab.fitting.guesses.beam import beam_guesses
 from swaylab.fitting.guesses.oscillator import oscillator_guesses
 from swaylab.fitting.guesses.view import Guesses
-from swaylab.fitting.mass_scale import per_unit_mass
 from swaylab.fitting.simulation_error import SimulationError
 from swaylab.mechanics.parameters import Unknown
 from swaylab.mechanics.springs import Cubic, Linear
 from swaylab.mechanics.structures.base import Structure
 from swaylab.mechanics.structures.beam import Beam
 from swaylab.mechanics.structures.shear_building import Oscillator
-from swaylab.methods.grey_box.method import GreyBox, with_start_settled
+from swaylab.methods.grey_box.method import GreyBox, with_start_and_scale_settled
 from swaylab.methods.pinn.design import Design
 from swaylab.methods.pinn.equations import misplaced, taps
 from swaylab.methods.pinn.findings import Outcome, findings, plain_findings
@@ -95,11 +93,7 @@ class Pinn(Method):
                 )
 
     def fit(self, problem: Problem) -> Fit:
-        structure, problem = with_start_settled(problem)
-        structure, lowest_mass = (
-            (structure, None) if problem.relative else per_unit_mass(structure, problem.channels)
-        )
-        problem = replace(problem, structure=structure, relative=problem.relative or bool(lowest_mass))
+        structure, problem, lowest_mass = with_start_and_scale_settled(problem)
         guesses = _guesses(structure, problem)
         widths = self.layers and self.layers * (structure.dofs // len(self.layers))
         design = Design(widths, self.forecast, guesses.omega[0] if _is_cubic(structure) else None, self.seed)

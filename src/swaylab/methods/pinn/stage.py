@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.linalg import LinAlgError
@@ -46,8 +47,8 @@ class State:
         target = self.goals[record].target
         return target.weigh((self.readings(record) - target.measured)[..., None])[..., 0]
 
-    def with_goals(self, **changes: object) -> "State":
-        return replace(self, goals=[replace(goal, **changes) for goal in self.goals])  # type: ignore[arg-type]
+    def with_goals(self, **changes: Any) -> "State":
+        return replace(self, goals=[replace(goal, **changes) for goal in self.goals])
 
 
 class Stage:
@@ -106,15 +107,12 @@ class Stage:
         return solved.residual, loss.projected(solved, jacobian), entries
 
     def normal(self, vector: np.ndarray) -> Normal:
-        cost, gradient, hessian = 0.0, np.zeros(len(vector)), np.zeros((len(vector),) * 2)
+        parts = []
         for record, (_, solved) in enumerate(self.solve(vector)):
             residual, jacobian, entries = self.linearised(vector, record)
-            part = Normal.of(residual, jacobian)
-            cost += part.cost
-            gradient[entries] += part.gradient
-            hessian[np.ix_(entries, entries)] += part.hessian
+            parts.append((Normal.of(residual, jacobian), entries))
             self.starts[record] = [strand.q for strand in solved.strands]
-        return Normal(cost, gradient, hessian)
+        return Normal.summed(parts, len(vector))
 
     def cost(self, vector: np.ndarray) -> float:
         try:
