@@ -27,9 +27,9 @@ BLOCK = 96
 STRIDE = 3
 # Before the loop is closed, so many steps are spent on predicting one step ahead of the record.
 OPEN_STEPS = 8
-# If the loop is then unstable, it is closed by degrees: put back on the record after ever longer spans.
+# If closing it at once ends poorly, it is closed by degrees: put back on the record after ever longer spans.
 SPANS = (12, 24, 96)
-UNSTABLE = 0.2
+POOR, UNSTABLE = 0.03**2, 0.2
 # The cost is the mean squared NRMSE, plus this times the squared change of the weights.
 DECAY = 1e-9
 
@@ -132,16 +132,19 @@ def train(
     # A trial step may make the loop unstable; it is then refused.
     with np.errstate(all="ignore"):
         point = improved(origin, loop_with(np.zeros(BLOCK)), OPEN_STEPS).point
-        for span in SPANS:
-            if costs(closed, point[None])[0] < UNSTABLE:
-                break
-            point = improved(point, loop_with(np.arange(BLOCK) % span >= SPANS[0] // 2), OPEN_STEPS).point
         solution = improved(point, closed, steps)
+        if solution.cost > POOR:
+            for span in SPANS:
+                spans = loop_with(np.arange(BLOCK) % span >= SPANS[0] // 2)
+                point = improved(point, spans, OPEN_STEPS).point
+                if costs(closed, point[None])[0] < UNSTABLE:
+                    break
+            solution = min(solution, improved(point, closed, steps), key=lambda found: found.cost)
     if not solution.cost < UNSTABLE:
         raise RunError(
             "the surrogate is unstable in closed loop; train it on more motions, or shorten loop.dt"
         )
-    return jax.tree.map(np.asarray, weights_at(point)), np.sqrt(solution.history).tolist()
+    return jax.tree.map(np.asarray, weights_at(solution.point)), np.sqrt(solution.history).tolist()
 
 
 def _in_blocks(runs: Sequence[_Steps]) -> list[_Steps]:
