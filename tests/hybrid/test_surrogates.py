@@ -118,7 +118,7 @@ def test_a_surrogate_trained_on_a_delay_needs_no_compensator(tmp_path, trained):
     fit, setup = fitted(tmp_path, YIELDING, 'name = "hybrid-surrogate"\nsteps = 8\ndelay = "28 ms"')
     late = replace(setup, actuator=rigged(delay=0.028).actuator)
     assert hybrid_test(late, UNSEEN, surrogate=trained[2]).stop
-    outcome = hybrid_test(late, UNSEEN, surrogate=fit.model)
+    outcome = hybrid_test(late, UNSEEN, surrogate=fit)
     assert outcome.errors["nrmse"] < 1
     assert abs(outcome.criteria["J1"]) < 0.5
     with pytest.raises(InputError, match="compensator"):

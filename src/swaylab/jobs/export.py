@@ -5,16 +5,16 @@ from pathlib import Path
 
 from swaylab import atomic
 from swaylab.errors import InputError, suggestion
-from swaylab.model.base import Model
+from swaylab.model.base import Fit, Model
 from swaylab.study import opensees
-from swaylab.study.loading import open_model
+from swaylab.study.loading import as_model, open_model
 from swaylab.study.study import blamed_on
 
 TARGETS = {"opensees": opensees.script}
 
 
 def export(
-    model: str | os.PathLike[str] | Model, output: str | os.PathLike[str], *, to: str = "opensees"
+    model: str | os.PathLike[str] | Model | Fit, output: str | os.PathLike[str], *, to: str = "opensees"
 ) -> None:
     """Write a model, a model file or a study with no unknowns to the script `output`."""
     path = Path(output)
@@ -23,8 +23,8 @@ def export(
     if path.is_dir():
         raise InputError(f"{path} is a folder; name the script to write, as in {path / 'building.py'}")
     write = TARGETS[to.lower()]
-    if isinstance(model, Model):
-        text = write(model, "a model in memory")
+    if isinstance(model, Model | Fit):
+        text = write(as_model(model), "a model in memory")
     else:
         source = Path(model)
         atomic.refuse_overwriting([path], [source])

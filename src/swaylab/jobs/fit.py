@@ -1,7 +1,7 @@
 """Fit a model to records, score it, and write it out with its report."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,8 @@ def fit(
     gets model.sway, result.json and report.html.
     """
     folder = None if output is None else Path(output)
+    if not isinstance(method, Method | None):
+        raise InputError(f"method is an object such as swaylab.GreyBox() or swaylab.Pinn(), not {method!r}")
     if isinstance(subject, str | os.PathLike):
         if train or channels or test or options:
             raise InputError(
@@ -50,7 +52,12 @@ def fit(
             )
         return _fit_study(Path(subject), method, folder)
 
-    train, test = ([records] if isinstance(records, Record) else list(records) for records in (train, test))
+    if not isinstance(subject, Structure | None):
+        raise InputError(
+            f"cannot fit a {type(subject).__name__}; give a study file, or a structure such as "
+            "swaylab.Oscillator(). To refit a model, save it and name it in a study's structure.from"
+        )
+    train, test = _records(train), _records(test)
     if not train or not channels:
         raise InputError("give the records to fit, and a Channel for each sensor")
     settings = RecordOptions(**options)
@@ -76,6 +83,13 @@ def _fit_study(path: Path, method: Method | None, folder: Path | None) -> Fit:
         _check(method, problem, test)
     title = path.resolve().parent.name if path.stem.lower() == "study" else path.stem
     return _run(method, problem, test, folder, title)
+
+
+def _records(given: Record | Sequence[Record]) -> list[Record]:
+    records = list(given) if isinstance(given, Iterable) and not isinstance(given, Record) else [given]
+    if not all(isinstance(record, Record) for record in records):
+        raise InputError("train and test take records; make each with swaylab.read or Record.from_arrays")
+    return records
 
 
 def _named(record: Record, name: str) -> Record:

@@ -23,7 +23,7 @@ from swaylab.hybrid.partition import Partition, Reference
 from swaylab.hybrid.settings import Setup
 from swaylab.hybrid.shaking import Shaking
 from swaylab.methods.surrogates.base import FEEDBACKS, Surrogate
-from swaylab.model.base import Model
+from swaylab.model.base import Fit, Model
 from swaylab.precision import float64
 from swaylab.records.channels import RecordOptions
 from swaylab.records.preparing import prepare
@@ -32,7 +32,7 @@ from swaylab.records.record import Record
 from swaylab.report import render
 from swaylab.report.hybrid_page import hybrid_page
 from swaylab.study.hybrid import ground_channel, read_hybrid
-from swaylab.study.saving import load
+from swaylab.study.loading import as_model
 from swaylab.study.study import Study, blamed_on, read_study
 
 PathLike = str | os.PathLike[str]
@@ -43,7 +43,7 @@ def hybrid_test(
     study: PathLike | Setup,
     motion: PathLike | Record,
     *,
-    surrogate: PathLike | Model | None = None,
+    surrogate: PathLike | Model | Fit | None = None,
     feedback: str = "closed",
     scale: float = 1.0,
     connect: str | Callback | None = None,
@@ -133,8 +133,8 @@ def _opened(
         return *checked(read_hybrid(study)), study
 
 
-def _surrogate(given: PathLike | Model, setup: Setup) -> Surrogate:
-    model, name = (given, "the model") if isinstance(given, Model) else (load(given), given)
+def _surrogate(given: PathLike | Model | Fit, setup: Setup) -> Surrogate:
+    model, name = as_model(given), "the model" if isinstance(given, Model | Fit) else given
     if not isinstance(model, Surrogate):
         raise InputError(f'{name} is not a surrogate; fit one with [method] name = "hybrid-surrogate"')
     if difference := model.difference_from(setup):

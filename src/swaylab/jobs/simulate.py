@@ -10,12 +10,12 @@ import numpy as np
 from swaylab import atomic, progress
 from swaylab.errors import InputError, Notice
 from swaylab.mechanics.structures.base import Structure
-from swaylab.model.base import Model
+from swaylab.model.base import Fit, Model
 from swaylab.records.channels import Channels, RecordOptions
 from swaylab.records.reading import read
 from swaylab.records.record import Record
 from swaylab.records.writing import write_record, write_table
-from swaylab.study.loading import known_model, open_model
+from swaylab.study.loading import as_model, known_model, open_model
 
 SUMMARY = "summary"
 
@@ -29,7 +29,7 @@ class Summary(NamedTuple):
 
 
 def simulate(
-    subject: str | os.PathLike[str] | Structure | Model,
+    subject: str | os.PathLike[str] | Structure | Model | Fit,
     record: str | os.PathLike[str] | Record | None = None,
     channels: Channels | None = None,
     *,
@@ -46,7 +46,7 @@ def simulate(
     elif channels or options:
         raise InputError("a model has its own channels and options; pass them only with a structure")
     else:
-        model = subject if isinstance(subject, Model) else open_model(Path(subject))
+        model = as_model(subject)
     source = read(record) if isinstance(record, str | os.PathLike) else record
     return model.simulate(source, scale=scale, duration=duration)
 

@@ -12,12 +12,12 @@ from swaylab import atomic, progress
 from swaylab.errors import InputError, Notice
 from swaylab.jobs.results import RESULTS, write_results
 from swaylab.mechanics.structures.base import Structure
-from swaylab.model.base import Model
+from swaylab.model.base import Fit, Model
 from swaylab.model.peaks import Draws
 from swaylab.model.ranges import MARGIN
 from swaylab.records.channels import RecordOptions, inputs
 from swaylab.report.suite_page import suite_page
-from swaylab.study.loading import known_model, open_model
+from swaylab.study.loading import as_model, known_model
 from swaylab.suites.batches import batches
 from swaylab.suites.fragility import COLLAPSE, drift_limit, fit_fragility
 from swaylab.suites.motions import Motions, Source
@@ -35,7 +35,7 @@ MOST_ALIKE = 10
 
 
 def suite(
-    subject: str | os.PathLike[str] | Structure | Model,
+    subject: str | os.PathLike[str] | Structure | Model | Fit,
     motions: Source | Sequence[Source],
     output: str | os.PathLike[str],
     *,
@@ -90,10 +90,10 @@ def suite(
     return result
 
 
-def _model(subject: str | os.PathLike[str] | Structure | Model) -> Model:
+def _model(subject: str | os.PathLike[str] | Structure | Model | Fit) -> Model:
     if isinstance(subject, Structure):
         subject = known_model(subject, {}, RecordOptions())
-    model = subject if isinstance(subject, Model) else open_model(Path(subject))
+    model = as_model(subject)
     if not inputs(model.channels):
         raise InputError("the model has no input for a motion to drive; use simulate with a duration")
     return model

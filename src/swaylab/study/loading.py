@@ -1,11 +1,12 @@
 """From a study to what a job works on: a problem and its test records, or a known model."""
 
+import os
 from pathlib import Path
 
 from swaylab.errors import InputError
 from swaylab.mechanics.structures.base import Structure
 from swaylab.methods.structural import StructuralModel
-from swaylab.model.base import Model, Problem
+from swaylab.model.base import Fit, Model, Problem
 from swaylab.records import entries
 from swaylab.records.channels import Channels, RecordOptions
 from swaylab.records.record import Record
@@ -54,6 +55,12 @@ def load_problem(study: Study, scratch: Path | None = None) -> tuple[Problem, li
 def known_model(structure: Structure, channels: Channels, options: RecordOptions) -> StructuralModel:
     structure.require_known("a simulation")
     return StructuralModel(structure=structure, channels=for_simulation(channels, structure), options=options)
+
+
+def as_model(given: str | os.PathLike[str] | Model | Fit) -> Model:
+    if isinstance(given, Fit):
+        return given.model
+    return given if isinstance(given, Model) else open_model(Path(given))
 
 
 def open_model(path: Path) -> Model:

@@ -17,7 +17,7 @@ import numpy as np
 from swaylab import atomic
 from swaylab.errors import InputError
 from swaylab.methods import MODELS
-from swaylab.model.base import Model
+from swaylab.model.base import Fit, Model
 from swaylab.model.results import Estimate, Estimates, Mode
 from swaylab.records.channels import Channel, RecordOptions
 
@@ -25,11 +25,11 @@ FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 500_000_000
 
 
-def save(model: Model, path: str | os.PathLike[str]) -> None:
+def save(model: Model | Fit, path: str | os.PathLike[str]) -> None:
     """Write `model` to a .sway file, whole or not at all."""
     path = Path(path)
     with atomic.staged(path.parent) as stage:
-        write(model, stage / path.name)
+        write(model.model if isinstance(model, Fit) else model, stage / path.name)
 
 
 def write(model: Model, path: Path, method: Mapping[str, Any] | None = None) -> None:
