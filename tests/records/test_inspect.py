@@ -33,3 +33,8 @@ def test_inspect_imports_nothing_heavy(tmp_path):
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "acceleration" in done.stdout and "roof" in done.stdout
+
+
+def test_a_peak_with_no_unit_is_not_passed_off_as_si(tmp_path, cli):
+    rows = cli("inspect", saved(tmp_path / "a.csv", "a (cm),b\n-3,1\n2,5\n1,-4\n")).out.splitlines()
+    assert [row.split()[0] for row in rows if "as stored" in row] == ["b"]

@@ -25,6 +25,7 @@ def command(
             f"starts at {channel.start:g} s" if channel.start else None,
             None if channel.even else "uneven steps",
             f"{channel.missing} missing" if channel.missing else None,
+            None if channel.unit else "no unit: the peak is as stored",
         ]
         facts = [channel.name, channel.samples, channel.dt, channel.quantity, channel.unit, channel.peak]
         rows.append([*facts, "; ".join(filter(None, notes))])
