@@ -70,14 +70,23 @@ def damper_test(path, thinning=1):
     return Record.from_arrays(thinned, thinning / 1024, name=path.stem)
 
 
+def damper_model(quakes):
+    """Fitted to the sines, each thinned to 128 samples a period, and to these earthquakes at 128 Hz."""
+    folder = DATA / "friction-damper"
+    hertz = {
+        path: float(path.stem.split("_")[-1].removesuffix("Hz")) for path in sorted(folder.glob("sine*"))
+    }
+    train = [damper_test(path, round(8 / frequency)) for path, frequency in hertz.items()]
+    train += [damper_test(path, 8) for quake in quakes for path in sorted(folder.glob(f"quake_{quake}*"))]
+    return swaylab.fit(swaylab.Component(spring="neural-hysteretic"), train, COMPONENT).model
+
+
 def damper():
-    """Three fits, each without both levels of one earthquake. Training is thinned to 128 Hz."""
-    paths = sorted((DATA / "friction-damper").glob("*.npz"))
+    """Three fits, each without both levels of one earthquake."""
     measured, predicted = [], []
     for quake, (first, last) in DAMPER_WINDOWS.items():
-        train = [damper_test(path, 8) for path in paths if quake not in path.name]
-        model = swaylab.fit(swaylab.Component(spring="neural-hysteretic"), train, COMPONENT).model
-        for record in (damper_test(path) for path in paths if quake in path.name):
+        model = damper_model(other for other in DAMPER_WINDOWS if other != quake)
+        for record in map(damper_test, sorted((DATA / "friction-damper").glob(f"quake_{quake}*"))):
             measured.append(record["f"].values[first:last])
             predicted.append(model.simulate(record)["f"].values[first:last])
     each = ", ".join(f"{r2(*pair):.2f}" for pair in zip(measured, predicted, strict=True))

@@ -25,11 +25,12 @@ def specimen(name, seed=0):
 
 @jax.jit
 def _forces(spring, drifts):
-    def step(memory, drift):
-        force, memory = spring.respond(memory, drift, 0 * drift, 1.0)
+    def step(memory, motion):
+        force, memory = spring.respond(memory, *motion, 0.001)
         return memory, force
 
-    return jax.lax.scan(step, spring.rest(jnp.zeros(1)), drifts[:, None])[1][:, 0]
+    rates = jnp.diff(drifts, prepend=0.0) / 0.001
+    return jax.lax.scan(step, spring.rest(jnp.zeros(1)), (drifts[:, None], rates[:, None]))[1][:, 0]
 
 
 def forces(spring, drifts):

@@ -24,9 +24,13 @@ def network(weights: Sequence[Value], *inputs: Array | float) -> Array:
     return total
 
 
+def secant(weights: Sequence[Value], x: Array) -> Array:
+    return jnp.exp(network(weights, x) - network(weights, 0.0))
+
+
 def restoring(weights: Sequence[Value], x: Array) -> Array:
     """A curve through zero with unit slope there. It keeps the sign of x, and far out it is straight."""
-    return x * jnp.exp(network(weights, x) - network(weights, 0.0))
+    return x * secant(weights, x)
 
 
 def _straight(key: str, units: int) -> dict[str, float]:
@@ -76,13 +80,13 @@ class NeuralHysteretic(Neural):
 
         force = k [(1 - w) D f(d / D) + w r g(s / r)],    ds = dd - phi s |dd| / r
 
-    f and g are `restoring` curves, and phi > 0 is a network of s, d and the direction of motion.
+    f and g are `restoring` curves, and phi > 0 is a network of s, d, and the direction and speed of motion.
     Slip can only drain the energy in g, so the loop dissipates, however asymmetric or pinched it is.
     """
 
     name = "neural-hysteretic"
     has_memory = True
-    counts: ClassVar[dict[str, int]] = {"curve": 3 * 3, "inner": 6 * 3, "slip": 4 * 5}
+    counts: ClassVar[dict[str, int]] = {"curve": 3 * 3, "inner": 6 * 3, "slip": 4 * 6}
 
     curve: Weights = (UNKNOWN,) * counts["curve"]
     inner: Weights = (UNKNOWN,) * counts["inner"]
@@ -100,20 +104,24 @@ class NeuralHysteretic(Neural):
         direction, length = jnp.where(step < 0, -1.0, 1.0), jnp.abs(step)
 
         halfway = (x + step / 2) / (1 + last_phi * length / 2)
-        place = (drift + last_drift) / (2 * self.span)
-        exponent = self.onset * (direction * halfway - 1) + network(self.slip, halfway, place, direction)
+        place = jnp.clip((drift + last_drift) / (2 * self.span), -1, 1)
+        # A logarithm, so that it is of order one from a slow test to 100 Hz.
+        speed = jnp.log1p(jnp.abs(rate) / self.span) / 3
+        learned = network(self.slip, halfway, place, direction, speed)
+        exponent = self.onset * (direction * halfway - 1) + learned
         phi = jnp.exp(jnp.minimum(exponent, 10))
         # A second-order step that settles on x = 1 / phi however long it is.
         q = phi * length
         x = (x + step * (1 + q / 2)) / (1 + q + q**2 / 2)
 
-        elastic = (1 - self.share) * self.span * restoring(self.curve, drift / self.span)
+        # Past the training drifts the elastic curve keeps its last secant.
+        elastic = (1 - self.share) * drift * secant(self.curve, jnp.clip(drift / self.span, -1, 1))
         inner = self.share * self.reach * restoring(self.inner, x)
         return self.stiffness * (elastic + inner), (drift, x, phi)
 
     def guesses(self, stiffness: float, drift: float) -> list[dict[str, float]]:
         # Each unit of the slip network begins with another mix of its inputs, and no say.
-        mixes = [(1, 0, 0.5, 0, 0), (0, 1, -0.5, 0, 0), (1, -1, 0, 0.5, 0), (-1, -1, 0.5, -0.5, 0)]
+        mixes = [(1, 0, 0.5, 0, 0, 0), (0, 1, -0.5, 0, 0, 0), (1, -1, 0, 0, 0.5, 0), (0, 0, 0.5, 1, -0.5, 0)]
         blank = {**_straight("curve", 3), **_straight("inner", 6), **_named("slip", np.ravel(mixes))}
         shapes = [
             (1.1, 0.5, 1.5, 0.3),
