@@ -66,7 +66,7 @@ class StateSpace(eqx.Module):
         width = jnp.exp(self.width)
         remembers = jnp.arange(len(width)) < PLAYS
 
-        def step(state: tuple[Array, Array], forcing: Array) -> tuple[tuple, tuple]:
+        def step(state: tuple[Array, ...], forcing: Array) -> tuple[tuple, tuple]:
             x, play = state
             s = x @ self.sense
             play = s - jnp.clip(s - play, -width, width)

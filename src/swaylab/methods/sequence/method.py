@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import ClassVar, Self
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from pydantic import Field, model_validator
 
@@ -104,7 +105,8 @@ class SequenceNetwork(Method):
 
         def loss(network: Network, drawn: tuple[Batch, int]) -> dict[str, jax.Array]:
             batch, step = drawn
-            heads = network(batch.inputs, batch.lengths, jax.random.fold_in(dropout_key, step))
+            drive, lengths = jnp.asarray(batch.inputs), jnp.asarray(batch.lengths)
+            heads = network(drive, lengths, jax.random.fold_in(dropout_key, step))
             return {"data": data_loss(heads, batch), **(physics.losses(heads, batch) if physics else {})}
 
         held = whole(validation)

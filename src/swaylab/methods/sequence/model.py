@@ -46,7 +46,9 @@ class SequenceModel(Model):
         signals = {}
         for name, column in zip(channels.outputs(self.channels), values.T, strict=True):
             quantity = self.channels[name].measures
-            signals[name] = Signal(column, inputs.dt, float(inputs.time[0]), quantity, SI_UNITS.get(quantity))
+            signals[name] = Signal(
+                column, inputs.dt, float(inputs.time[0]), quantity, SI_UNITS[str(quantity)]
+            )
         if same_step(inputs.dt, self.dt):
             return Record(signals, inputs.name)
         message = (
@@ -140,8 +142,8 @@ def _padded(drive: np.ndarray) -> np.ndarray:
 
 
 @eqx.filter_jit
-def _attention_weights(network: RecurrentStack, x: np.ndarray, rows: np.ndarray, length: np.ndarray) -> Any:
-    assert network.attention
+def _attention_weights(network: Network, x: Any, rows: Any, length: Any) -> Any:
+    assert isinstance(network, RecurrentStack) and network.attention
     return network.attention.weights(network.hidden(x)[:, 0], rows, length, network.causal)
 
 
