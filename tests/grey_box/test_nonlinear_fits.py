@@ -23,6 +23,21 @@ def test_finds_the_story_that_yielded_and_names_the_one_that_did_not(opensees):
     assert "story 2 never clearly yielded" in fit.warnings[0].message
 
 
+def test_finds_a_building_that_no_linear_one_resembles(opensees):
+    pulse = np.sin(np.linspace(0, np.pi, 801)) ** 40
+    ground = earthquake(1, 4.0, duration=8) + 3 * pulse
+    drifts, absolute = opensees_building("bilinear", MASS, STIFFNESS, [3e3, 2e3], DAMPING, ground, DT, 0.01)
+    signals, channels = {"ground": ground}, {"ground": CHANNELS["ground"]}
+    for floor in (1, 2):
+        signals |= {f"u{floor}": drifts[:, :floor].sum(axis=1), f"a{floor}": absolute[:, floor - 1] - ground}
+        channels[f"u{floor}"] = Channel(unit="m", at=floor, frame="relative")
+        channels[f"a{floor}"] = Channel(unit="m/s2", at=floor, frame="relative")
+    building = ShearBuilding(stories=2, mass=MASS, spring="bilinear")
+    fit = swaylab.fit(building, Record.from_arrays(signals, DT), channels)
+    assert fit.parameters["story.1.stiffness"].value == pytest.approx(STIFFNESS[0], rel=0.01)
+    assert fit.parameters["story.1.yield_force"].value == pytest.approx(3e3, rel=0.01)
+
+
 def duffing(seed):
     force, time = earthquake(seed, 8.0, duration=8), np.arange(801) * DT
 

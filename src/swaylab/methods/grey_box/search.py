@@ -16,6 +16,7 @@ FINALISTS = 2
 SEARCH_RECORDS = 4
 SEARCH_SAMPLES = 3000
 SEARCH_CYCLES = 12
+ONSET_SAMPLES = 20
 
 
 class Start(NamedTuple):
@@ -69,6 +70,18 @@ def shortened(error: SimulationError, period: float) -> SimulationError:
     ranked = sorted(error.targets, key=lambda target: -target.weights.sum())
     chosen = np.unique(np.linspace(0, len(ranked) - 1, SEARCH_RECORDS).round().astype(int))
     return replace(error, targets=[_strong_part(ranked[index], period) for index in chosen])
+
+
+def onsets(error: SimulationError) -> SimulationError:
+    """The records until their response first reaches a quarter of its peak, weighted by their size there."""
+
+    def onset(target: Target) -> Target:
+        reach = np.abs(target.measured - target.measured[0]) * target.weights
+        early = target.first(int(np.argmax(reach.max(axis=1) > reach.max() / 4)) + ONSET_SAMPLES)
+        spread = early.measured.std(axis=0)
+        return replace(early, weights=(target.weights * spread > 0) / np.where(spread > 0, spread, 1))
+
+    return replace(error, targets=[onset(target) for target in error.targets])
 
 
 def _strong_part(target: Target, period: float) -> Target:

@@ -16,7 +16,7 @@ from swaylab.mechanics.parameters import UNKNOWN, Unknown
 from swaylab.mechanics.springs import Linear
 from swaylab.mechanics.structures.base import Structure
 from swaylab.mechanics.structures.damping import undamped_modes
-from swaylab.methods.grey_box.search import Start, costs, race, shortened
+from swaylab.methods.grey_box.search import Start, costs, onsets, race, shortened
 from swaylab.methods.grey_box.starts.spectra import spectral_peaks
 from swaylab.methods.grey_box.starts.springs import nonlinear_start
 from swaylab.methods.grey_box.yielding import peak_drifts
@@ -26,48 +26,64 @@ from swaylab.records.channels import MOTIONS, inputs, outputs
 SCANNED = 48
 SCAN_DAMPING, FREE_DAMPING, TYPICAL_DAMPING = 0.06, 0.015, 0.03
 FREE_CYCLES = 4
+POORLY_EXPLAINED = 0.5
 
 
 def start(error: SimulationError, problem: Problem, random: np.random.Generator) -> Start:
     structure, peaks = error.structure, spectral_peaks(error.targets)
-    twin = error.with_structure(_linear_twin(structure))
-    uniform = np.ones(structure.dofs)
-    if inputs(error.channels):
-        twin = shortened(twin, 2 * np.pi / min(peaks))
+    twin, driven = error.with_structure(_linear_twin(structure)), bool(inputs(error.channels))
+    if driven:
+        searched = shortened(twin, 2 * np.pi / min(peaks))
+    else:
+        span = FREE_CYCLES * 2 * np.pi / min(peaks)
+        searched = replace(twin, targets=[t.first(max(64, round(span / t.record.dt))) for t in twin.targets])
+    linear = _linear_fits(searched, peaks, random)
+    if twin.structure == structure:
+        return linear
+
+    # No linear structure follows heavy yielding, but one does follow the motion before it.
+    if driven and _unexplained(linear) > POORLY_EXPLAINED:
+        early = onsets(searched)
+        linear = min(linear, _linear_fits(early, spectral_peaks(early.targets), random), key=_unexplained)
+    twin, found = replace(linear.error, targets=searched.targets), linear.candidates
+    drifts = peak_drifts(replace(twin, targets=error.targets) if driven else twin, found[0])
+    largest = max(drifts.values()) or 1.0
+    stiffened = replace(twin, structure=structure, substeps=twin.stepped_for(found[0]).substeps)
+    return nonlinear_start(
+        stiffened, found[: 1 + (_unsensed(error) > 0)], {p: d or largest for p, d in drifts.items()}
+    )
+
+
+def _linear_fits(twin: SimulationError, peaks: Sequence[float], random: np.random.Generator) -> Start:
+    dofs, uniform = twin.structure.dofs, np.ones(twin.structure.dofs)
+    if inputs(twin.channels):
         omegas, mass = _scan(twin, peaks)
         damping = SCAN_DAMPING
     else:
-        span = FREE_CYCLES * 2 * np.pi / min(peaks)
-        twin = replace(twin, targets=[t.first(max(64, round(span / t.record.dt))) for t in twin.targets])
         # The lowest peak may be the second mode, which in a uniform building is near three times the first.
-        omegas, mass = sorted(peaks) + [min(peaks) / 2.8] * (structure.dofs > 1), None
+        omegas, mass = sorted(peaks) + [min(peaks) / 2.8] * (dofs > 1), None
         damping = FREE_DAMPING
 
     def guess(omega: float, profile: np.ndarray = uniform, damping: float = damping) -> dict[str, float]:
         return _building(twin.structure, omega, profile, damping, mass)
 
-    sensed = len({error.channels[name].at for name in outputs(error.channels)})
-    profiles = _profiles(structure.dofs, structure.dofs - sensed, random)
+    profiles = _profiles(dofs, _unsensed(twin), random)
     candidates = [guess(omega) for omega in omegas] + [guess(omegas[0], profile) for profile in profiles]
     typical = guess(omegas[0], damping=TYPICAL_DAMPING)
-    sizes = {name: value for name, value in typical.items() if "damping" in name} | _state_sizes(
-        twin, min(omegas)
-    )
-    twin = twin.with_structure(twin.structure, sizes)
+    sizes = {name: value for name, value in typical.items() if "damping" in name}
+    twin = twin.with_structure(twin.structure, sizes | _state_sizes(twin, min(omegas)))
     if hints := twin.unknowns.hints():
         candidates.append({**candidates[0], **hints})
-    found = [
-        {**candidates[0], **result.values} for result in race(twin, candidates, 2 + structure.dofs - sensed)
-    ]
-    if twin.structure == structure:
-        return Start(twin, found)
+    return Start(twin, [{**candidates[0], **r.values} for r in race(twin, candidates, 2 + _unsensed(twin))])
 
-    drifts = peak_drifts(replace(twin, targets=error.targets) if inputs(error.channels) else twin, found[0])
-    largest = max(drifts.values()) or 1.0
-    stiffened = replace(twin, structure=structure, substeps=twin.stepped_for(found[0]).substeps)
-    return nonlinear_start(
-        stiffened, found[: 1 + (sensed < structure.dofs)], {p: d or largest for p, d in drifts.items()}
-    )
+
+def _unsensed(error: SimulationError) -> int:
+    return error.structure.dofs - len({error.channels[name].at for name in outputs(error.channels)})
+
+
+def _unexplained(linear: Start) -> float:
+    """The best candidate's mean square error, as a share of the records' own."""
+    return float(costs(linear.error, linear.candidates[:1])[0]) / linear.error.size
 
 
 def _linear_twin(structure: Structure) -> Structure:
