@@ -73,7 +73,7 @@ def opensees_model(spring, mass, stiffness, yield_force, damping, ground, dt, ha
 
 
 def opensees_building(spring, mass, stiffness, yield_force, damping, ground, dt, hardening=0.1, substeps=10):
-    """Story drifts and absolute accelerations by Newmark's method. `damping` is dashpots or a Rayleigh ratio."""
+    """Story drifts and absolute accelerations, by Newmark. `damping` is dashpots or a Rayleigh ratio."""
     ops = opensees_model(spring, mass, stiffness, yield_force, damping, ground, dt, hardening)
     floors = range(1, len(mass) + 1)
     ops.system("BandGeneral")

@@ -1,4 +1,4 @@
-"""The Adam loop: a warmed-up cosine schedule, validation, the best weights, and a checkpoint to resume from."""
+"""The Adam loop: a warmed-up cosine schedule, validation, the best weights and a resumable checkpoint."""
 
 import hashlib
 import math
