@@ -74,7 +74,7 @@ def known_models():
     for law in SPRINGS.values():
         spring = law().spanning(0.01)
         guess = spring.guesses(2e3, 0.01)[-1]
-        bent = {name: value + 0.1 * name[-1].isdigit() for name, value in guess.items()}
+        bent = {name: value + 0.1 * ("." in name) for name, value in guess.items()}
         stories.append(swaylab.Story(mass=1, damping=2, spring=spring.with_values(bent)))
     ground = {"load": swaylab.Channel(unit="m/s2", at="ground")}
     structures = {

@@ -8,12 +8,14 @@ import sys
 import tempfile
 from pathlib import Path
 
+import hybrid_rigs
 import numpy as np
 import pytest
 from buildings import DAMPING, MASS, STIFFNESS, STUDY, write_study
 from references import linear_building
 
 from swaylab import atomic
+from swaylab.records.writing import write_record
 
 KNOWN = STUDY.replace("stories = 2", 'stories = 2\nstiffness = "900 kN/m"\ndamping = "4 kN s/m"')
 KNOWN = KNOWN.replace("frame =", 'unit = "m/s2"\nframe =')
@@ -118,3 +120,19 @@ def test_a_table_in_an_input_folder_is_not_overwritten(tmp_path, cli):
     assert run.status == 2
     assert "would be overwritten" in run.err
     assert contents(event) == before
+
+
+def test_a_hybrid_test_does_not_begin_in_a_folder_that_is_taken_or_read_only(
+    tmp_path, cli, command, monkeypatch
+):
+    (tmp_path / "study.toml").write_text(hybrid_rigs.STUDY)
+    write_record(hybrid_rigs.quake(), tmp_path / "quake.csv")
+    monkeypatch.chdir(tmp_path)
+    words = ["hybrid", "study.toml", "quake.csv", "-o", "out"]
+    assert cli(*words).status == 0
+    before = contents(tmp_path / "out")
+    with atomic.claimed(tmp_path / "out"):
+        assert "another swaylab command is writing to out" in command(*words).stderr
+    monkeypatch.setattr(tempfile, "TemporaryFile", failing(errno.EROFS))
+    assert f"cannot write to out: {os.strerror(errno.EROFS)}" in cli(*words).err
+    assert contents(tmp_path / "out") == before

@@ -1,6 +1,8 @@
 import contextlib
+import errno
 import json
 import math
+import os
 import signal
 import subprocess
 import sys
@@ -179,3 +181,24 @@ def test_the_command_loses_nothing_when_it_is_stopped(tmp_path, number):
     else:
         with pytest.raises(RunError, match=f"lost after ({steps}|{steps + 1}) steps"):
             served.result(30)
+
+
+def test_a_disk_that_fills_in_mid_test_stops_it_and_keeps_every_result(tmp_path):
+    resource = pytest.importorskip("resource")
+    hybrid_test(SETUP, quake(), output=tmp_path)
+    earlier = {path.suffix: path.read_bytes() for path in tmp_path.iterdir()}
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def fill(now, then):
+        resource.setrlimit(resource.RLIMIT_FSIZE, ((tmp_path / "history.csv").stat().st_size, limits[1]))
+        return now
+
+    specimen, sent = faulty(fill)
+    try:
+        outcome = hybrid_test(SETUP, quake(), connect=specimen, output=tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert outcome.history.trip.cause == "disk"
+    assert os.strerror(errno.EFBIG) in outcome.stop
+    assert len(sent) == 201 == len(read_history(tmp_path))
+    assert {path.suffix: path.read_bytes() for path in tmp_path.glob("*.1.*")} == earlier
