@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from method_cases import CASES, SAVED, prediction, write_study
+from method_cases import CASES, SAVED, known_models, prediction, write_study
 
 import swaylab
 from swaylab.mechanics.springs import SPRINGS
@@ -35,6 +35,12 @@ def test_a_method_fits_saves_reopens_and_reports(case, tmp_path):
     result = json.loads((tmp_path / "out/result.json").read_text())
     assert {"parameters", "modes", "scores", "warnings"} <= set(result)
     assert "</html>" in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+def test_a_known_structure_reopens_with_the_same_outputs(tmp_path):
+    for model in known_models().values():
+        swaylab.save(model, tmp_path / "model.sway")
+        assert swaylab.load(tmp_path / "model.sway").channels == model.channels
 
 
 def test_a_saved_model_is_kept_of_every_kind_structure_and_spring():

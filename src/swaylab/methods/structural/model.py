@@ -117,6 +117,12 @@ class StructuralModel(Model):
             "relative": self.relative,
             "events": {name: dict(values) for name, values in self.events.items()},
             "input_offsets": dict(self.input_offsets),
+            # The keys of a channel's table cannot tell a story's drift from its floor's displacement.
+            "spring_outputs": [
+                name
+                for name, channel in self.structure.spring_outputs().items()
+                if self.channels.get(name) == channel
+            ],
         }, {}
 
     @classmethod
@@ -124,4 +130,6 @@ class StructuralModel(Model):
         structure = structure_from_table(data["structure"])
         structure.require_known("a saved model")
         structure.check(shared["channels"])
+        for name in data.pop("spring_outputs", ()):
+            shared["channels"][name] = structure.spring_outputs()[name]
         return cls(**{**data, "structure": structure}, **shared)
