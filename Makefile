@@ -7,6 +7,9 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c const
 demo: .venv/installed
 	$(BIN)/swaylab example three-story -o out/three-story
 
+# Each worker has one core, and most tests spend longer compiling than running.
+test: export OPENBLAS_NUM_THREADS = 1
+test: export XLA_FLAGS = --xla_backend_optimization_level=1 --xla_llvm_disable_expensive_passes=true
 test: .venv/installed-test
 	$(BIN)/python -m pytest -q -n auto --dist loadfile
 

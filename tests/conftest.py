@@ -1,5 +1,6 @@
 """Fixtures for what a machine may lack. With SWAYLAB_NO_SKIPS set, as in CI, a skip is a failure."""
 
+import gc
 import os
 import shutil
 import signal
@@ -17,6 +18,8 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 # A shell's background job ignores Ctrl-C, and so would every command that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Tracing makes many small objects, and collecting them often is slow.
+gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session")
