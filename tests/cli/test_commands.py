@@ -4,6 +4,7 @@ import csv
 import json
 import subprocess
 import sys
+from importlib import metadata
 
 import numpy as np
 import pytest
@@ -113,3 +114,8 @@ def test_light_commands_import_nothing_heavy(fitted, arguments):
         [sys.executable, "-c", script, *arguments], cwd=fitted[0], capture_output=True, text=True
     )
     assert (run.returncode, run.stdout.splitlines()[-1]) == (0, "set()")
+
+
+def test_the_version_is_that_of_the_package(cli):
+    run = cli("--version")
+    assert (run.status, run.out.split()) == (0, ["swaylab", metadata.version("swaylab")])

@@ -6,7 +6,8 @@ import importlib
 import pkgutil
 import sys
 from collections.abc import Callable
-from typing import Any, NoReturn
+from importlib import metadata
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -19,8 +20,18 @@ from swaylab.errors import InputError, RunError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print("swaylab", metadata.version("swaylab"))
+        raise typer.Exit
+
+
 @app.callback()
-def _start() -> None:
+def _start(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
     """Identify a structure from its vibration records, and predict its response to other shaking."""
     keep_compiled_programs()
 
