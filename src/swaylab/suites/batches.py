@@ -11,7 +11,7 @@ from swaylab.mechanics.runs import Runs
 from swaylab.suites.motions import Motion
 
 # A batch closes early at this many samples, which keeps it small enough to send.
-MOST_SAMPLES = 1_000_000
+MOST_SAMPLES = 4_000_000
 
 
 class Batch(NamedTuple):
