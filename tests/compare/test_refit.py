@@ -14,17 +14,17 @@ from swaylab.study.loading import known_model
 from swaylab.study.refit import refitted
 
 
-def test_a_refit_finds_a_tenth_lost_in_one_story_of_five(tmp_path, command):
+def test_a_refit_finds_a_tenth_lost_in_one_story_of_five(tmp_path, cli):
     ((found, truth),) = trials(tmp_path, "refit stiffness", draw=0, stories=[2])
     assert by_story(found, "value") == pytest.approx(truth, abs=0.02)
     assert len(found.changes) == 5 and len(found.held) == 10 and not found.warnings
 
     files = [tmp_path / when / "model.sway" for when in ("before", "after")]
-    result = json.loads(command("compare", *files, "--json").stdout)
+    result = json.loads(cli("compare", *files, "--json").out)
     lost = result["changes"]["story.2.stiffness"]
     assert lost["low"] < lost["value"] == by_story(found, "value")[1] < lost["high"] < 0
     assert len(result["modes"]) == 5 and -0.05 < result["modes"][0]["frequency_hz"]["high"] < 0
-    starred = [line.split()[0] for line in command("compare", *files).stdout.splitlines() if " * " in line]
+    starred = [line.split()[0] for line in cli("compare", *files).out.splitlines() if " * " in line]
     assert "story.2.stiffness" in starred
 
     with pytest.raises(InputError, match="would be overwritten"):

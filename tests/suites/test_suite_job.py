@@ -43,7 +43,7 @@ def interrupted(*arguments, **options):
         swaylab.suite(*arguments, **options)
 
 
-def test_a_killed_command_keeps_earlier_results_and_resumes(tmp_path, command):
+def test_a_killed_command_keeps_earlier_results_and_resumes(tmp_path, cli):
     swaylab.save(known_model(BUILDING, {}, RecordOptions()), tmp_path / "model.sway")
     paths, out = written(motions(40), tmp_path), tmp_path / "out"
     swaylab.suite(BUILDING, paths, tmp_path / "whole", scales=SCALES)
@@ -57,8 +57,8 @@ def test_a_killed_command_keeps_earlier_results_and_resumes(tmp_path, command):
         running.kill()
     assert (out / "peaks.csv").read_bytes() == earlier
 
-    done = command(*words, "--drift-limits", "1%,0.02", "--json")
-    result = json.loads(done.stdout)
+    done = cli(*words, "--drift-limits", "1%,0.02", "--json")
+    result = json.loads(done.out)
     assert 0 < result["resumed"] < result["runs"] == 40 * 128
     assert result == json.loads((out / "result.json").read_text())
     assert [curve["median"] > 0 for curve in result["fragility"]] == [True] * 4
