@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -20,6 +21,15 @@ settings.load_profile("quick")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # Tracing makes many small objects, and collecting them often is slow.
 gc.set_threshold(100_000)
+
+
+def pytest_configure(config):
+    """Workers and the commands that they start share one new compilation cache, never the user's."""
+    if not hasattr(config, "workerinput"):
+        cache = tempfile.TemporaryDirectory(prefix="swaylab-tests-")
+        config.add_cleanup(cache.cleanup)
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = cache.name
+        os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 
 
 @pytest.fixture(scope="session")
