@@ -6,7 +6,6 @@ import importlib
 import pkgutil
 import sys
 from collections.abc import Callable
-from importlib import metadata
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -22,6 +21,8 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib import metadata
+
         print("swaylab", metadata.version("swaylab"))
         raise typer.Exit
 
