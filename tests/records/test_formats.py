@@ -46,7 +46,7 @@ def test_a_short_v2_block_is_an_error(tmp_path):
 def test_a_v2_keeps_its_integrals_and_its_place(tmp_path):
     record = read(saved(tmp_path / "a.V2", files.csmip() + files.csmip(recorder=3, station=4)))
     assert list(record.signals) == ["chan10", "chan4"]
-    assert record["chan4"].description == "90 Deg Roof"
+    assert (record["chan4"].description, record["chan4"].azimuth) == ("Roof", 90)
     assert record.arrays["chan4.velocity"].values == pytest.approx(GAL / 10)
 
 

@@ -128,7 +128,7 @@ def align(record: Record, window: tuple[float, float] | None = None) -> Record:
         else:
             values = sample_at(signal.values, steps[name], start - signal.start, dt, count)
             moved.append(name)
-        signals[name] = Signal(values, dt, start, signal.quantity, signal.unit)
+        signals[name] = replace(signal, values=values, dt=dt, start=start, lines=None)
     changes = [
         f"{_listed(names)} {change}"
         for names, change in (

@@ -25,13 +25,18 @@ class Signal:
     quantity: str | None = None
     unit: str | None = None
     times: np.ndarray | None = field(default=None, repr=False)
-    # When time 0 was, in seconds since 1970, where the file's clock can be trusted.
+    # When time 0 was, in seconds since 1970. A time of day with no date falls on the first days of 1970.
     epoch: float | None = field(default=None, repr=False)
     # The line of the file that holds each sample, for messages.
     lines: np.ndarray | None = field(default=None, repr=False)
 
-    # Where the sensor was, in the file's words.
+    # Where the sensor was, in the file's words: "Roof, east core".
     description: str | None = field(default=None, repr=False)
+    # The positive direction in degrees: clockwise from north, and down from level, so that up is -90.
+    azimuth: float | None = field(default=None, repr=False)
+    dip: float | None = field(default=None, repr=False)
+    # The file's word for a direction that it gives no angle: "Long", "Tran".
+    component: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         # What is frozen already can be shared, which matters for long records.
@@ -51,6 +56,10 @@ class Signal:
                 values, quantity = np.asarray(values, float) * meaning.factor, meaning.quantity
             values.flags.writeable = False
         return cls(values, clock.dt, clock.start, quantity, unit or None, clock.times, clock.epoch, **more)
+
+    @property
+    def vertical(self) -> bool:
+        return self.dip is not None and abs(self.dip) > 45
 
 
 @dataclass(frozen=True, eq=False)

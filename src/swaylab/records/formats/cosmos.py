@@ -8,6 +8,7 @@ import numpy as np
 
 from swaylab.errors import InputError, Notice
 from swaylab.records.clock import Clock, simplest_step
+from swaylab.records.formats.directions import from_channel_line
 from swaylab.records.formats.fields import FETCH_AGAIN, fixed_fields, numbers, peak_notices
 from swaylab.records.formats.source import NotARecord, Source, by_name, motion_name, quantity_named
 from swaylab.records.record import Record, Signal
@@ -63,7 +64,7 @@ def _channel(title: str, lines: Iterator[str]) -> tuple[str, Signal, list[Notice
     station = f"chan{integers[49]:.0f}" if integers[49] > 0 else code[1] if code else None
     name = motion_name(station, quantity)
     place = re.search(r"^sta chan.*?:(.*)", text, re.IGNORECASE | re.MULTILINE)
-    description = " ".join(re.sub(r"(?i)\(rcrdr.*?\)|location:", " ", place[1]).split()) if place else None
+    description, direction = from_channel_line(place[1] if place else "")
     checked = integers[0] == 2 and reals[63] != _UNKNOWN
     notices = peak_notices(values, reals[63], 1e-3, name) if checked else []
-    return name, Signal.stored(values, unit, clock, quantity, description=description), notices
+    return name, Signal.stored(values, unit, clock, quantity, description=description, **direction), notices

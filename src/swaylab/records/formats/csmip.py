@@ -6,6 +6,7 @@ import numpy as np
 
 from swaylab.errors import InputError, Notice
 from swaylab.records.clock import Clock, simplest_step
+from swaylab.records.formats.directions import Direction, from_channel_line
 from swaylab.records.formats.fields import FETCH_AGAIN, fixed_fields, numbers, peak_notices
 from swaylab.records.formats.source import NotARecord, Source, by_name, quantity_named
 from swaylab.records.record import Array, Record, Signal
@@ -35,13 +36,14 @@ def read(source: Source) -> Record:
         if not text.strip(" \n\x1a"):
             continue
         header, *parts = _BLOCK.split(text)
-        name, description = _identity(header)
+        name, place, direction = _identity(header)
         blocks = dict(_block(name, *parts[at : at + 5]) for at in range(0, len(parts), 5))
         promised = 3 if "veloc and displ" in header.lower() else 1
         if "acceleration" not in blocks or len(blocks) < max(promised, len(parts) // 5):
             raise InputError(f"{name} lacks a block of data or a header; {FETCH_AGAIN}")
         values, unit, clock = blocks.pop("acceleration")
-        signals.append((name, Signal.stored(values, unit, clock, "acceleration", description=description)))
+        signal = Signal.stored(values, unit, clock, "acceleration", description=place, **direction)
+        signals.append((name, signal))
         if peak := re.search(r"peak +acceleration *= *(-?\d*\.\d+) *cm", header, re.IGNORECASE):
             notices += peak_notices(100 * signals[-1][1].values, float(peak[1]), 0.001, name)
         arrays |= {
@@ -52,12 +54,11 @@ def read(source: Source) -> Record:
     return Record(named, warnings=tuple(notices), arrays=own)
 
 
-def _identity(header: str) -> tuple[str, str | None]:
+def _identity(header: str) -> tuple[str, str | None, Direction]:
     """The name by station number, which may differ from the recorder's, and the sensor's place."""
     number = re.search(r"sta chn: *(\d+)", header, re.IGNORECASE) or re.search(r"(?i)chan *(\d+) *:", header)
     line = re.search(r"^chan *\d* *:(.*)$", header, re.IGNORECASE | re.MULTILINE)
-    place = " ".join(re.sub(r"(?i)\(sta chn:.*?\)|location:", " ", line[1]).split()) if line else None
-    return f"chan{int(number[1])}" if number else "acceleration", place
+    return f"chan{int(number[1])}" if number else "acceleration", *from_channel_line(line[1] if line else "")
 
 
 def _block(

@@ -6,6 +6,7 @@ import numpy as np
 
 from swaylab.errors import InputError
 from swaylab.records.clock import Clock, simplest_step
+from swaylab.records.formats.directions import Direction, from_angles, from_words
 from swaylab.records.formats.fields import FETCH_AGAIN, fixed_fields, numbers, peak_notices
 from swaylab.records.formats.source import NotARecord, Source, motion_name
 from swaylab.records.record import Record, Signal
@@ -52,7 +53,22 @@ def read(source: Source) -> Record:
     name = motion_name(f"chan{integers[8]}" if integers[8] > 0 else None, quantity)
     extremes = np.abs(reals[[29, 31]])
     notices = peak_notices(values, extremes.max(), 1e-3, name) if extremes.max() < _UNKNOWN else []
-    place = " ".join(lines[5].partition("=")[2].split())
-    floor = f", floor {integers[24]}" if integers[24] > -100 else ""
-    signal = Signal.stored(values, unit, clock, quantity, description=place + floor)
+    place, direction = _place(lines[: 27 + comments], integers), _direction(lines[5], integers)
+    signal = Signal.stored(values, unit, clock, quantity, description=place, **direction)
     return Record({name: signal}, warnings=tuple(notices))
+
+
+def _place(header: list[str], integers: np.ndarray) -> str | None:
+    """The location label of a comment, or else the station's line, which older files end with the place."""
+    label = re.search(r"<loclbl=?>(.*?)(?:<end>|$)", "\n".join(header[27:]), re.MULTILINE)
+    if label and label[1].strip():
+        return " ".join(label[1].split())
+    station = " ".join(header[5].partition("=")[2].partition("component")[0].split())
+    return ", ".join(filter(None, (station, f"floor {integers[24]}" if integers[24] > -100 else ""))) or None
+
+
+def _direction(station_line: str, integers: np.ndarray) -> Direction:
+    from_up, azimuth = integers[12:14].tolist()
+    if from_up in (0, 180) or (0 < from_up < 180 and 0 <= azimuth <= 360):
+        return from_angles(azimuth, from_up - 90)
+    return from_words(station_line.partition("component")[2].strip(" ="))
