@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Callable
@@ -53,6 +54,9 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A Windows pipe has no code for most letters. Standard error escapes them by itself.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with progress.shown_by(progress_bar):
             app(prog_name="swaylab")

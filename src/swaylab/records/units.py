@@ -174,8 +174,7 @@ _SPELLINGS = {
 @functools.lru_cache(maxsize=256)
 def channel_unit(label: str | None) -> ChannelUnit | None:
     """The meaning of a label such as "gal" or "CM/SEC/SEC"; None for volts, counts and the unknown."""
-    # A superscript 2 that was not saved as UTF-8 arrives as the replacement character.
-    text = _plain(label or "").replace("/s\ufffd", "/s2")
+    text = re.sub(r"(?i)\s+per\s+", "/", re.sub(r"(?i)\s+squared$", "2", _plain(label or "")))
     spelling = _SPELLINGS.get(text.lower().replace(" ", ""))
     if spelling or not text:
         return spelling

@@ -81,7 +81,7 @@ def find_data(rows: Sequence[Row]) -> tuple[int, list[Kind]]:
 
 def heading(cell: str) -> Heading:
     """Split "roof (m/s2)" or "roof [g]" into name and unit."""
-    text = cell.strip().lstrip("\ufffd")
+    text = cell.strip()
     text = re.sub("\uff08(.*)\uff09$", r"(\1)", text)
     parts = _BRACKETED.fullmatch(text) if len(text) < 500 else None
     name, unit = (parts[1], parts[2] or parts[3] or "") if parts else (text, "")

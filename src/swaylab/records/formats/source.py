@@ -1,7 +1,9 @@
 """What every reader is given, and the few steps that several share."""
 
+import functools
 import importlib
 import io
+import math
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
@@ -31,14 +33,14 @@ class Source:
     def suffix(self) -> str:
         return PurePosixPath(self.name).suffix.lower()
 
-    @property
+    @functools.cached_property
     def head(self) -> bytes:
-        """The opening bytes in lower case, by which a format is recognised."""
-        return self.data[:2000].removeprefix(b"\xef\xbb\xbf").lower()
+        """The opening ASCII characters in lower case, by which a format is recognised."""
+        return re.sub(rb"[^\t-~]", b"", self.data[:4000])[:2000].lower()
 
     def text(self) -> io.TextIOWrapper:
         # Loggers pad their lines with NUL.
-        return io.TextIOWrapper(io.BytesIO(self.data.replace(b"\0", b"")), "utf-8-sig", errors="replace")
+        return io.TextIOWrapper(io.BytesIO(decoded(self.data).replace("\0", "").encode()), "utf-8-sig")
 
     def lines(self) -> list[str]:
         return self.text().read().split("\n")
@@ -47,6 +49,18 @@ class Source:
         """For formats that are zips inside."""
         with zipfile.ZipFile(io.BytesIO(self.data)) as archive:
             limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+
+
+def decoded(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # A table is too unlike prose for the library's scores, so it samples next to nothing, and takes the
+    # first of these in which all the bytes are valid. They always are in Latin-1.
+    encodings = ["utf_16", "utf_8", "cp1252", "latin_1"]
+    matches = from_bytes(
+        data, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=encodings, preemptive_behaviour=False
+    )
+    return str(matches.best())
 
 
 def extra(module: str, name: str) -> ModuleType:
