@@ -47,7 +47,7 @@ class Interlocks:
     def after(self, reading: Reading) -> None:
         displacement, force, _ = reading
         for name, value in (("displacement", displacement), ("force", force)):
-            if not math.isfinite(value):
+            if value is not None and not math.isfinite(value):
                 raise Trip("signal", f"the measured {name} is {value}, not a finite number")
         if abs(force) > self._force:
             raise Trip(
@@ -55,12 +55,14 @@ class Interlocks:
             )
 
         real = max(REAL_MOVE * self._peak, RESOLUTION)
-        moved = max(self._still_displacement.moves(displacement, self._command)) > real
-        self._lagging = self._lagging + 1 if moved else 0
-        if self._lagging > max(3, LONGEST_LAG / self._dt):
-            raise Trip("frozen", f"the measured displacement is frozen at {displacement * 1e3:.4g} mm")
+        if displacement is not None:
+            moved = max(self._still_displacement.moves(displacement, self._command)) > real
+            self._lagging = self._lagging + 1 if moved else 0
+            if self._lagging > max(3, LONGEST_LAG / self._dt):
+                raise Trip("frozen", f"the measured displacement is frozen at {displacement * 1e3:.4g} mm")
+        position = self._command if displacement is None else displacement
         # A specimen that slides keeps one force, but only until it turns back.
-        if min(self._still_force.moves(force, displacement)) > real:
+        if min(self._still_force.moves(force, position)) > real:
             raise Trip("frozen", f"the measured force is frozen at {force / 1e3:.4g} kN")
 
 

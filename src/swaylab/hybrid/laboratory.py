@@ -25,14 +25,16 @@ class Trip(RunError):
 
 
 class Reading(NamedTuple):
-    """Only a virtual laboratory knows the `actual` displacement, free of its sensor's noise."""
+    """`displacement` is None if none was measured. Only a virtual laboratory knows the `actual` one."""
 
-    displacement: float
+    displacement: float | None
     force: float
     actual: float = math.nan
 
 
 class Laboratory(ABC):
+    measures_displacement = True
+
     @abstractmethod
     def impose(self, target: float, time: float) -> Reading:
         """Move to `target`, which is due at `time`, and measure there."""
@@ -73,11 +75,17 @@ class VirtualLaboratory(Laboratory):
 class CallbackLaboratory(Laboratory):
     def __init__(self, callback: Callback) -> None:
         self._callback = callback
+        self._answered = False
 
     def impose(self, target: float, time: float) -> Reading:
         try:
             answer = self._callback(target, time)
-            measured, force = answer if np.size(answer) == 2 else (target, answer)  # type: ignore[misc]
-            return Reading(float(measured), float(force))  # type: ignore[arg-type]
+            # The first answer fixes the form of the rest.
+            if not self._answered:
+                self._answered, self.measures_displacement = True, np.size(answer) == 2
+            if not self.measures_displacement:
+                return Reading(None, float(answer))  # type: ignore[arg-type]
+            measured, force = answer  # type: ignore[misc]
+            return Reading(float(measured), float(force))
         except Exception as error:
             raise Trip("callback", f"the specimen's callback failed: {error!r}") from error

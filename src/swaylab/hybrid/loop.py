@@ -1,6 +1,7 @@
 """The one loop of a hybrid test, whatever stands on either side."""
 
 import gc
+import math
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +23,8 @@ from swaylab.hybrid.stepping import Stepper
 class History:
     """One entry a step, from rest at time 0. `motion` and `elongation` are at full scale, the rest not.
 
-    `step_times` is the seconds from each force to the next, less any wait for the clock.
+    `step_times` is the seconds from each force to the next, less any wait for the clock. `measured` is
+    NaN throughout if the laboratory gave no displacement.
     """
 
     time: np.ndarray
@@ -39,6 +41,10 @@ class History:
     @property
     def steps(self) -> int:
         return len(self.time) - 1
+
+    @property
+    def displacement_measured(self) -> bool:
+        return not math.isnan(self.measured[0])
 
 
 def run_loop(
@@ -61,10 +67,11 @@ def run_loop(
     step = Stepper(computed.part, 1 + computed.drive.shape[1])
     rows = np.zeros((len(computed.drive) + 1, 4 + len(computed.places)))
     actual, step_times = np.zeros(len(rows)), np.zeros(len(rows))
-    state, force, done, trip = step.rest, 0.0, 0, None
+    state, force, done, unmeasured, trip = step.rest, 0.0, 0, 0, None
 
     with _without_collection(), closing(connect()) as laboratory, _signals_deferred() as signals:
         try:
+            rows[0, 2] = 0.0 if laboratory.measures_displacement else math.nan
             record(rows[0].tolist())
             last = clock.now()
             for n, drive in enumerate(computed.drive, 1):
@@ -79,8 +86,10 @@ def run_loop(
                 if signals:
                     raise KeyboardInterrupt
                 reading = laboratory.impose(command, n * dt)
-                now, force = clock.now(), reading.force
-                rows[n] = row = [n * dt, command, reading.displacement, force, *motion]
+                now, displacement, force = clock.now(), reading.displacement, reading.force
+                if displacement is None:
+                    displacement, unmeasured = math.nan, n
+                rows[n] = row = [n * dt, command, displacement, force, *motion]
                 actual[n], step_times[n], last, done = reading.actual, now - last, now, n
                 record(row)
                 interlocks.after(reading)
@@ -91,6 +100,8 @@ def run_loop(
 
     rows = rows[: done + 1]
     time, command, measured, force = rows[:, :4].T
+    # Until it showed that it measures, a laboratory read exactly zero.
+    measured[: unmeasured + 1] = 0.0 if laboratory.measures_displacement else math.nan
     elongation = rows[:, 4:] @ computed.direction
     return History(
         time,

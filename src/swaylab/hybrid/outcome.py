@@ -13,6 +13,8 @@ from swaylab.hybrid.loop import History
 from swaylab.hybrid.partition import Reference
 from swaylab.hybrid.settings import Setup
 
+UNMEASURED = "The laboratory gave no measured displacement, so its tracking (J1 to J5) is unknown."
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -54,6 +56,7 @@ class Outcome:
             "laboratory": self.laboratory,
             "steps": self.history.steps,
             "trip": {"cause": trip.cause, "message": str(trip)} if trip else None,
+            "displacement_measured": self.history.displacement_measured,
             "errors_percent": self.errors,
             "criteria": self.criteria,
             "step_times_ms": self.step_times,

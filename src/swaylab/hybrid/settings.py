@@ -102,13 +102,16 @@ class Loop(Settings):
 
 
 class Link(Settings):
-    """How to talk to a laboratory. `dof` counts from 1; the default is the last."""
+    """How to talk to a laboratory. `dof` counts from 1; the default is the last.
+
+    The `peer` "openfresco" is either of its servers, "site" or "element", which the wire cannot tell apart.
+    """
 
     length_unit: str | None = None
     force_unit: str | None = None
     sizes: tuple[int, ...] = Field(tuple(SITE), min_length=11, max_length=11)
     dof: PositiveInt | None = None
-    peer: Literal["openfresco", "adapter"] = "openfresco"
+    peer: Literal["openfresco", "site", "element", "adapter"] = "openfresco"
     handshake: bool | None = None
     timeout: Annotated[Duration, Field(le=3600)] = 5.0
 
@@ -127,12 +130,15 @@ class Link(Settings):
     @model_validator(mode="after")
     def _sizes_suit(self) -> Self:
         sizes = Sizes(*self.sizes)
-        if problem := sizes.problem():
+        if self.peer == "adapter" and sizes != sizes.for_adapter():
+            raise ValueError(
+                f'sizes: an adapter exchanges only displacement and force; write "{sizes.for_adapter()}"'
+            )
+        # An element server zeroes a matrix in its buffer, and never checks that it fits.
+        if problem := sizes.problem(matrix=self.peer in ("openfresco", "element")):
             raise ValueError(f"sizes: {problem}")
         if self.dof and self.dof > sizes.dofs:
             raise ValueError(f"dof is {self.dof}, but sizes gives only {sizes.dofs}")
-        if self.peer == "adapter" and not sizes.daq_displacement:
-            raise ValueError("sizes: an adapter element must be asked for its displacement too")
         return self
 
     @property

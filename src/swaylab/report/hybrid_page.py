@@ -3,7 +3,7 @@
 import numpy as np
 
 from swaylab.hybrid.criteria import MEANINGS
-from swaylab.hybrid.outcome import Outcome
+from swaylab.hybrid.outcome import UNMEASURED, Outcome
 from swaylab.model.display import Cell, Curve, Page, Plot, Section, Table
 from swaylab.model.readable import readable
 
@@ -35,8 +35,10 @@ def _summary(outcome: Outcome) -> str:
     )
     if (error := outcome.errors.get("nrmse")) is not None:
         sentences.append(
-            f"The specimen's displacement is {error:.2g}% (NRMSE) off the all-numerical reference."
+            f"The specimen's computed displacement is {error:.2g}% (NRMSE) off the all-numerical reference."
         )
+    if not history.displacement_measured:
+        sentences.append(UNMEASURED)
     return " ".join(sentences)
 
 
@@ -48,10 +50,11 @@ def _tracking(outcome: Outcome) -> Section:
     history = outcome.history
     size, unit = _unit(history.command, "m")
     time, command, measured = history.time, history.command / size, history.measured / size
-    both = [
-        Curve("command", time, command, tone="predicted"),
-        Curve("measured", time, measured, tone="measured"),
-    ]
+    sent = Curve("command", time, command, tone="predicted")
+    if not history.displacement_measured:
+        plot = Plot("Displacement", TIME, f"Displacement ({unit})", [sent], wide=True)
+        return Section("Command", [plot], "At laboratory scale.")
+    both = [sent, Curve("measured", time, measured, tone="measured")]
     plots = [
         Plot("Displacement", TIME, f"Displacement ({unit})", both, wide=True),
         Plot("Measured less command", TIME, f"Error ({unit})", [Curve("error", time, measured - command)]),
@@ -70,7 +73,10 @@ def _tracking(outcome: Outcome) -> Section:
 def _loops(outcome: Outcome) -> Section:
     history, reference, specimen = outcome.history, outcome.reference, outcome.setup.specimen
     (metres, length), (newtons, force) = _unit(history.command, "m"), _unit(history.force, "N")
-    curves = [Curve("measured", history.measured / metres, history.force / newtons, tone="measured")]
+    axis, x = ("Displacement", history.measured)
+    if not history.displacement_measured:
+        axis, x = "Commanded displacement", history.command
+    curves = [Curve("measured", x / metres, history.force / newtons, tone="measured")]
     if reference:
         nominal = (
             reference.elongation / specimen.length_scale / metres,
@@ -78,7 +84,7 @@ def _loops(outcome: Outcome) -> Section:
         )
         curves.insert(0, Curve("reference", *nominal, tone="faint"))
     plots = [
-        Plot("Loops", f"Displacement ({length})", f"Force ({force})", curves),
+        Plot("Loops", f"{axis} ({length})", f"Force ({force})", curves),
         Plot(
             "Force",
             TIME,
@@ -86,7 +92,10 @@ def _loops(outcome: Outcome) -> Section:
             [Curve("measured", history.time, curves[-1].y, tone="measured")],
         ),
     ]
-    return Section("Specimen", plots, "At laboratory scale. Tension is positive.")
+    text = "At laboratory scale. Tension is positive."
+    if not history.displacement_measured:
+        text += " The force is drawn against the command, so the loops hold the actuator's lag too."
+    return Section("Specimen", plots, text)
 
 
 def _against_reference(outcome: Outcome) -> list[Section]:

@@ -25,6 +25,7 @@ def command(
 ) -> None:
     """Run a hybrid test, virtual without --connect, and write history.csv, result.json and report.html."""
     from swaylab.hybrid.criteria import MEANINGS
+    from swaylab.hybrid.outcome import UNMEASURED
     from swaylab.jobs.hybrid import hybrid_test
 
     outcome = hybrid_test(
@@ -45,6 +46,8 @@ def command(
         rows += [[name, "Time for a step (ms)", value] for name, value in outcome.step_times.items()]
         title = f"{outcome.computed}, with {outcome.laboratory}: {outcome.history.steps} steps"
         print_table(title, ["", "measure", "value"], [row for row in rows if row[-1] is not None])
+        if not outcome.history.displacement_measured:
+            print(UNMEASURED)
         print(f"Results: {output.resolve()}")
     if outcome.stop:
         raise RunError(outcome.stop)

@@ -60,18 +60,28 @@ class Sizes(NamedTuple):
     def daq(self) -> tuple[int, ...]:
         return self[5:10]
 
-    def problem(self) -> str | None:
-        """Why these sizes cannot carry a test under displacement control."""
+    def for_adapter(self) -> "Sizes":
+        """An adapter lays out displacement and force alone, so any other block would shift them."""
+        n = max(self.dofs, 1)
+        return Sizes(n, 0, 0, 0, 0, n, 0, 0, n, 0, max(self.data_size, 2 * n))
+
+    def __str__(self) -> str:
+        return " ".join(map(str, self))
+
+    def problem(self, *, matrix: bool) -> str | None:
+        """Why these sizes cannot carry a test under displacement control, and a `matrix` of the dofs."""
         if self.dofs < 1 or self.daq_force != self.dofs or self.ctrl_force:
             return "displacements must be commanded, no force commanded, and as many forces measured"
-        if not {*self.ctrl[:3], *self.daq[:4]} <= {0, self.dofs} or not {self.ctrl_time, self.daq_time} <= {
-            0,
-            1,
-        }:
+        if {*self.ctrl[:3], *self.daq[:4]} - {0, self.dofs} or {self.ctrl_time, self.daq_time} - {0, 1}:
             return f"each block must hold 0 or {self.dofs} numbers, and a time 0 or 1"
         least = max(1 + sum(self.ctrl), sum(self.daq))
+        why = ""
+        if matrix and self.dofs**2 > least:
+            least, why = self.dofs**2, f", to hold an element's {self.dofs} x {self.dofs} matrix"
+        if least > MAX_DATA_SIZE:
+            return f"{self.dofs} degrees of freedom need messages of over {MAX_DATA_SIZE} numbers{why}"
         if not least <= self.data_size <= MAX_DATA_SIZE:
-            return f"the data size must be from {least} to {MAX_DATA_SIZE}, not {self.data_size}"
+            return f"the data size must be from {least} to {MAX_DATA_SIZE}{why}, not {self.data_size}"
         return None
 
 

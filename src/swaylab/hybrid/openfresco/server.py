@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from swaylab.errors import InputError, RunError
-from swaylab.hybrid.laboratory import Reading, VirtualLaboratory
+from swaylab.hybrid.laboratory import VirtualLaboratory
 from swaylab.hybrid.openfresco.messages import SIZE_VECTOR, Code, Sizes
 from swaylab.hybrid.openfresco.wire import GREETING, WELCOME, Address, Wire, reason
 from swaylab.hybrid.settings import Setup
@@ -104,16 +104,17 @@ class _Session:
     """With one degree of freedom the client moves the specimen's end; with two, both its ends."""
 
     def __init__(self, setup: Setup, laboratory: VirtualLaboratory, sizes: Sizes) -> None:
-        problem = sizes.problem()
-        if not problem and (sizes.dofs > 2 or sizes.data_size < sizes.dofs**2):
-            problem = "the specimen has one or two degrees of freedom, and a message must hold its matrix"
+        problem = sizes.problem(matrix=True)
+        if not problem and sizes.dofs > 2:
+            problem = "the specimen has one or two degrees of freedom"
         if problem:
-            raise RunError(f"the client's sizes {' '.join(map(str, sizes))} are refused: {problem}")
+            raise RunError(f"the client's sizes {sizes} are refused: {problem}")
         self._laboratory, self._sizes, self._dt = laboratory, sizes, setup.loop.dt
         self._metres, self._newtons = setup.link.metres, setup.link.newtons
         self._signs = (1.0,) if sizes.dofs == 1 else (-1.0, 1.0)
         self._stiffness = float(setup.specimen.spring.initial_stiffness) * self._metres / self._newtons
-        self._reading, self._earlier = Reading(0.0, 0.0), (0.0, 0.0)
+        self._displacement = self._force = 0.0
+        self._earlier = (0.0, 0.0)
         self._rates = (0.0, 0.0)
         self._target: float | None = None
         self._base = self._time = 0.0
@@ -145,24 +146,25 @@ class _Session:
         self._base = ctrl[0] if self._sizes.dofs == 2 else 0.0
         self._time = ctrl[-1] if self._sizes.ctrl_time else (self.served.steps + 1) * self._dt
         if target != self._target:
-            self._target, self._reading = target, self._laboratory.trial(target)
-            x, (last, before) = self._reading.displacement, self._earlier
+            x, self._force, _ = self._laboratory.trial(target)
+            assert x is not None
+            self._target, self._displacement, (last, before) = target, x, self._earlier
             self._rates = (3 * x - 4 * last + before) / (2 * self._dt), (x - 2 * last + before) / self._dt**2
 
     def _commit(self) -> None:
         if self._target is None:
             return
         self._laboratory.commit()
-        self._target, self._earlier = None, (self._reading.displacement, self._earlier[0])
+        self._target, self._earlier = None, (self._displacement, self._earlier[0])
         served = self.served
         served.steps += 1
-        served.peak_displacement = max(served.peak_displacement, abs(self._reading.displacement))
-        served.peak_force = max(served.peak_force, abs(self._reading.force))
+        served.peak_displacement = max(served.peak_displacement, abs(self._displacement))
+        served.peak_force = max(served.peak_force, abs(self._force))
         served.saturated = self._laboratory.saturated
 
     def _response(self) -> list[float]:
-        x, v, a = (value / self._metres for value in (self._reading.displacement, *self._rates))
-        forces = [sign * self._reading.force / self._newtons for sign in self._signs]
+        x, v, a = (value / self._metres for value in (self._displacement, *self._rates))
+        forces = [sign * self._force / self._newtons for sign in self._signs]
         blocks = [[self._base, self._base + x], [0.0, v], [0.0, a], forces, [self._time]]
         return [
             value
