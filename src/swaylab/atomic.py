@@ -2,24 +2,16 @@
 
 import hashlib
 import os
+import secrets
+import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from swaylab.errors import InputError, RunError
 
 TEMPORARY = "the system's temporary folder (TMPDIR)"
-
-
-def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Call before any work: no output may be one of the inputs, or a table in a folder that is one."""
-    sources = {path.resolve() for path in inputs}
-    for output in outputs:
-        target = output.resolve()
-        read_with_folder = target.suffix == ".csv" and not sources.isdisjoint(target.parents)
-        if target in sources or (read_with_folder and target.exists()):
-            raise InputError(f"{output} is an input and would be overwritten; choose another output folder")
 
 
 def make_folder(folder: Path) -> None:
@@ -64,14 +56,17 @@ def claimed(output: Path) -> Iterator[None]:
 def staged(folder: Path) -> Iterator[Path]:
     """Yield an empty folder. Its files move into `folder` only once all of them are written."""
     make_folder(folder)
-    with (
-        writing_to(folder),
-        tempfile.TemporaryDirectory(prefix=".swaylab-", dir=folder, ignore_cleanup_errors=True) as stage,
-    ):
-        yield Path(stage)
-        files = sorted(Path(stage).iterdir())
-        for file in files:
-            with file.open("rb+") as written:
-                os.fsync(written.fileno())
-        for file in files:
-            file.replace(folder / file.name)
+    # Not tempfile's folder: on Windows that is the owner's alone, and files keep its rights when moved.
+    stage = folder / f".swaylab-{secrets.token_hex(8)}"
+    try:
+        with writing_to(folder):
+            stage.mkdir()
+            yield stage
+            files = sorted(stage.iterdir())
+            for file in files:
+                with file.open("rb+") as written:
+                    os.fsync(written.fileno())
+            for file in files:
+                file.replace(folder / file.name)
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)

@@ -2,7 +2,9 @@
 
 import ast
 import importlib
+import os
 import tempfile
+import tomllib
 from pathlib import Path
 from types import ModuleType
 
@@ -19,18 +21,36 @@ def catalogue() -> dict[str, str]:
 
 
 def write_example(name: str, folder: Path) -> Path:
-    """Return the path of its study. A file in `folder` that differs, such as an edited study, is kept."""
+    """Return the path of its study. Only files that `folder` lacks are written, and none may differ."""
     if name not in catalogue():
         raise InputError(f"there is no example {name!r}; {suggestion(name, catalogue())}")
     example = importlib.import_module(f"{examples.__name__}.{name.replace('-', '_')}")
     files = {folder / path: content for path, content in _generated(example).items()}
+    missing = [target for target in files if not os.path.lexists(target)]
     for target, content in files.items():
-        if target.exists() and not (target.is_file() and target.read_bytes() == content):
+        if target not in missing and not _alike(target, content):
             raise InputError(f"{target} exists and is not the example's; choose another folder with -o")
-    for target, content in files.items():
+    for target in missing:
         with atomic.staged(target.parent) as stage:
-            (stage / target.name).write_bytes(content)
+            (stage / target.name).write_bytes(files[target])
     return folder / "study.toml"
+
+
+def _alike(path: Path, content: bytes) -> bool:
+    """Another release or machine may word a comment differently, or round the last digits."""
+    import numpy as np
+
+    try:
+        found, wanted = path.read_text("utf-8"), content.decode()
+        if path.suffix == ".toml":
+            return tomllib.loads(found) == tomllib.loads(wanted)
+        (heading, *rows), (own_heading, *own_rows) = found.splitlines(), wanted.splitlines()
+        if heading != own_heading or len(rows) != len(own_rows):
+            return False
+        table, own = np.loadtxt(rows, delimiter=","), np.loadtxt(own_rows, delimiter=",")
+        return bool(np.all(np.abs(table - own) <= 0.01 * np.abs(own).max(axis=0)))
+    except (OSError, ValueError):
+        return False
 
 
 def _generated(example: ModuleType) -> dict[Path, bytes]:

@@ -1,9 +1,10 @@
 """Write a model as a script for another program."""
 
+import itertools
 import os
 from pathlib import Path
 
-from swaylab import atomic
+from swaylab import atomic, overwriting, seals
 from swaylab.errors import InputError, suggestion
 from swaylab.model.base import Fit, Model
 from swaylab.study import opensees
@@ -23,12 +24,25 @@ def export(
     if path.is_dir():
         raise InputError(f"{path} is a folder; name the script to write, as in {path / 'building.py'}")
     write = TARGETS[to.lower()]
-    if isinstance(model, Model | Fit):
-        text = write(as_model(model), "a model in memory")
-    else:
-        source = Path(model)
-        atomic.refuse_overwriting([path], [source])
+    source = None if isinstance(model, Model | Fit) else Path(model)
+    overwriting.refuse_inputs([path], filter(None, [source]))
+    overwriting.refuse_unless(_is_script, [path], "swaylab export")
+    if source:
         with blamed_on(source):
             text = write(open_model(source), source.name)
+    else:
+        text = write(as_model(model), "a model in memory")
     with atomic.staged(path.parent) as stage:
         (stage / path.name).write_text(text, "utf-8")
+        seals.seal(stage / path.name)
+        # With no seal, nothing shows whether the script has been edited.
+        if path.exists() and not seals.sealed(path):
+            numbered = (path.with_stem(f"{path.stem}.{number}") for number in itertools.count(1))
+            path.rename(next(other for other in numbered if not os.path.lexists(other)))
+
+
+def _is_script(path: Path) -> bool:
+    if sums := seals.sealed(path):
+        return sums == {path.name: seals.checksum(path)}
+    with path.open(encoding="utf-8") as file:
+        return "for OpenSeesPy, in N, m, kg and s." in file.readline(200)

@@ -6,8 +6,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from swaylab import atomic
+from swaylab import atomic, overwriting
 from swaylab.errors import InputError
+from swaylab.fitting.adam import CHECKPOINT
 from swaylab.fitting.assessment import assess
 from swaylab.jobs.results import RESULTS, write_results
 from swaylab.mechanics.structures.base import Structure
@@ -45,6 +46,8 @@ def fit(
     folder = None if output is None else Path(output)
     if not isinstance(method, Method | None):
         raise InputError(f"method is an object such as swaylab.GreyBox() or swaylab.Pinn(), not {method!r}")
+    if folder:
+        check_folder(folder)
     if isinstance(subject, str | os.PathLike):
         if train or channels or test or options:
             raise InputError(
@@ -73,12 +76,18 @@ def fit(
     return _run(method, problem, test, folder, "Fit")
 
 
+def check_folder(folder: Path) -> None:
+    """Refuse a folder where a fit would overwrite anything but an earlier fit."""
+    overwriting.refuse_other_results("fit", folder, FILES)
+    overwriting.refuse_unless(overwriting.is_checkpoint, [folder / CHECKPOINT], "swaylab fit")
+
+
 def _fit_study(path: Path, method: Method | None, folder: Path | None) -> Fit:
     study = read_study(path)
     method = method or study.method
     with blamed_on(path):
         if folder:
-            atomic.refuse_overwriting([folder / name for name in FILES], source_files(study))
+            overwriting.refuse_inputs([folder / name for name in FILES], source_files(study))
         problem, test = load_problem(study, folder)
         _check(method, problem, test)
     title = path.resolve().parent.name if path.stem.lower() == "study" else path.stem
@@ -114,6 +123,7 @@ def _run(method: Method, problem: Problem, test: Sequence[Record], folder: Path 
         atomic.make_folder(folder)
     result = assess(method.fit(problem), problem, test)
     if folder:
+        check_folder(folder)  # a long fit leaves time for the folder to change
         with atomic.staged(folder) as stage:
             saving.write(result.model, stage / "model.sway", {"name": method.name, **method.to_table()})
             write_results(stage, to_json(result), fit_page(result, title))

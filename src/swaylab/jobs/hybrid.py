@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from swaylab import atomic
+from swaylab import atomic, overwriting
 from swaylab.errors import InputError, Notice
 from swaylab.hybrid import rehearsal
 from swaylab.hybrid.computed import ComputedSide
@@ -61,7 +61,9 @@ def hybrid_test(
     folder = None if output is None else Path(output)
     if folder:
         files = [Path(given) for given in (study, motion, surrogate) if isinstance(given, str | os.PathLike)]
-        atomic.refuse_overwriting([folder / name for name in FILES], files)
+        overwriting.refuse_inputs([folder / name for name in FILES], files)
+        # An earlier test's files are set aside, so no change to them is lost.
+        overwriting.refuse_other_results("hybrid", folder, FILES, edits=True)
         atomic.make_folder(folder)
     setup, partition, written = _opened(study, bool(address), needs_structure=surrogate is None)
     options, channels = written.options if written else RecordOptions(), ground_channel(written)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from swaylab import atomic
+from swaylab import atomic, overwriting
 from swaylab.errors import InputError, Notice, suggestion
 from swaylab.jobs.results import RESULTS, write_results
 from swaylab.methods.subspace import Survey, find_modes
@@ -58,10 +58,11 @@ def modes(
         span = None if band is None else (in_si(band[0], "Hz"), in_si(band[1], "Hz"))
     except ValueError as error:
         raise InputError(f"band: {error}") from None
+    if folder:
+        overwriting.refuse_other_results("modes", folder, RESULTS)
     if isinstance(source, Record):
         whole = with_step(source, None if dt is None else checked_step(dt, source.name))
     else:
-        atomic.refuse_overwriting([folder / name for name in RESULTS] if folder else [], [Path(source)])
         whole = read(source, dt)
     record = _responses(whole, [channels] if isinstance(channels, str) else channels)
     if folder:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from swaylab import seals
 from swaylab.model.display import Page
 from swaylab.report import render
 
@@ -12,6 +13,8 @@ RESULTS = ("result.json", "report.html")
 
 
 def write_results(stage: Path, result: Mapping[str, Any], page: Page) -> None:
-    """`stage` comes from `atomic.staged`, and may take the job's other files too."""
+    """`stage` comes from `atomic.staged`. The report's seal covers the job's files that are there already."""
     (stage / "result.json").write_text(json.dumps(result, indent=2, allow_nan=False), "utf-8")
+    others = sorted(stage.iterdir())
     (stage / "report.html").write_text(render(page), "utf-8")
+    seals.seal(stage / "report.html", others)

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swaylab import atomic, progress
+from swaylab import atomic, overwriting, progress
 from swaylab.errors import InputError, Notice
+from swaylab.jobs.responses import SUMMARY, Responses
 from swaylab.mechanics.structures.base import Structure
 from swaylab.model.base import Fit, Model
 from swaylab.records.channels import Channels, RecordOptions
@@ -16,8 +17,6 @@ from swaylab.records.reading import read
 from swaylab.records.record import Record
 from swaylab.records.writing import write_record, write_table
 from swaylab.study.loading import as_model, known_model, open_model
-
-SUMMARY = "summary"
 
 
 class Summary(NamedTuple):
@@ -58,7 +57,10 @@ def simulate_files(
     if bool(paths) == (duration is not None):
         raise InputError("give either input files or --duration")
     stems = _stems(paths) or ["response"]
-    atomic.refuse_overwriting([folder / f"{stem}.csv" for stem in (*stems, SUMMARY)], [model_path, *paths])
+    names = [SUMMARY, *(f"{stem}.csv" for stem in stems)]
+    overwriting.refuse_inputs([folder / name for name in names], [model_path, *paths])
+    earlier = Responses(folder)
+    earlier.refuse_others(names)
     model = open_model(model_path)
     sources: Sequence[Path | None] = paths or (None,)
     summary = Summary(["record"], [], [])
@@ -74,13 +76,15 @@ def simulate_files(
             summary.rows.append([stem, *(peak if np.isfinite(peak) else None for peak in peaks.values())])
             summary.warnings.extend(response.warnings)
             advance(1)
-        write_table(stage / f"{SUMMARY}.csv", summary.columns, summary.rows)
+        write_table(stage / SUMMARY, summary.columns, summary.rows)
+        earlier.refuse_others(names)
+        earlier.add(stage)
     return summary
 
 
 def _stems(paths: Sequence[Path]) -> list[str]:
     # Letter case is ignored, as it is by the file systems of Windows and macOS.
-    taken = {SUMMARY: "the table of peaks"}
+    taken = {Path(SUMMARY).stem: "the table of peaks"}
     for path in paths:
         if path.stem.casefold() in taken:
             other = taken[path.stem.casefold()]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from swaylab import atomic, progress
+from swaylab import atomic, overwriting, progress
 from swaylab.errors import InputError, Notice
 from swaylab.jobs.results import RESULTS, write_results
 from swaylab.mechanics.structures.base import Structure
@@ -53,7 +53,8 @@ def suite(
     given = Motions(motions)
     runs = _count_runs(len(given.sources), scales, draws)
     paths = [Path(path) for path in (subject, *given.sources.values()) if isinstance(path, str | os.PathLike)]
-    atomic.refuse_overwriting([folder / name for name in FILES], paths)
+    overwriting.refuse_inputs([folder / name for name in FILES], paths)
+    overwriting.refuse_other_results("suite", folder, FILES)
     finder = _model(subject).peak_finder()
     drawn = finder.draws(draws) if draws else Draws({})
     layout = Layout(finder, list(drawn.values))
@@ -82,9 +83,12 @@ def suite(
             resumed=found.resumed,
             warnings=[*left_out, *warnings, *_doubts(found.columns)],
         )
-        with atomic.staged(folder) as stage, (stage / "peaks.csv").open("wb") as copy:
-            table.seek(0)
-            shutil.copyfileobj(table, copy)
+        # A long suite leaves time for the folder to change.
+        overwriting.refuse_other_results("suite", folder, FILES)
+        with atomic.staged(folder) as stage:
+            with (stage / "peaks.csv").open("wb") as copy:
+                table.seek(0)
+                shutil.copyfileobj(table, copy)
             write_results(stage, result.to_json(), suite_page(result))
     pieces.clear()
     return result

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -49,4 +50,28 @@ def write_record(record: Record, path: Path) -> None:
     with Path(path).open("a", encoding="utf-8", newline="") as file:
         for at in range(0, len(time), _BLOCK):
             block = np.column_stack([time[at : at + _BLOCK], values[at : at + _BLOCK]]).tolist()
-            file.writelines(",".join([f"{t:.14g}", *map(repr, row)]) + "\n" for t, *row in block)
+            file.writelines(map(_row, block))
+
+
+def _row(numbers: Sequence[float]) -> str:
+    return ",".join([f"{numbers[0]:.14g}", *map(repr, numbers[1:])]) + "\n"
+
+
+def is_written_record(path: Path, rows: int | None = 2000) -> bool:
+    """Whether the first `rows` are to the letter as `write_record` would print their numbers.
+
+    Loggers and other programs round, or print a whole second as they print any other number.
+    """
+    try:
+        with path.open(encoding="utf-8") as file:
+            if file.read(9) != "time (s)," or not file.readline().endswith((")\n", ')"\n')):
+                return False
+            sizes = set()
+            for line in islice(file, rows):
+                numbers = [float(cell) for cell in line.split(",")]
+                if line != _row(numbers):
+                    return False
+                sizes |= {"rounded" if float(f"{x:.15g}") == x else "full" for x in numbers[1:] if x}
+    except (OSError, ValueError):
+        return False
+    return sizes != {"rounded"}

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from swaylab import atomic
+from swaylab import atomic, overwriting
 from swaylab.errors import InputError
 from swaylab.methods import MODELS
 from swaylab.model.base import Fit, Model
@@ -28,6 +28,7 @@ MAX_UNPACKED_BYTES = 500_000_000
 def save(model: Model | Fit, path: str | os.PathLike[str]) -> None:
     """Write `model` to a .sway file, whole or not at all."""
     path = Path(path)
+    overwriting.refuse_unless(overwriting.is_saved_model, [path], "swaylab.save")
     with atomic.staged(path.parent) as stage:
         write(model.model if isinstance(model, Fit) else model, stage / path.name)
 

@@ -27,12 +27,13 @@ def command(
         return
     folder = output or Path(name)
     with atomic.claimed(folder):
-        study = write_example(name, folder)
         if run:
-            from swaylab.jobs.fit import fit
+            from swaylab.jobs.fit import check_folder, fit
 
-            print_fit(fit(study, output=folder), folder, as_json)
+            check_folder(folder)
+            print_fit(fit(write_example(name, folder), output=folder), folder, as_json)
             return
+        study = write_example(name, folder)
     if as_json:
         print_json({"study": str(study.resolve())})
     else:
