@@ -22,6 +22,8 @@ NoticeCode = Literal[
     "clipped-channel",
     "dead-channel",
     "resampled",
+    "filled-in",
+    "rows-left-out",
     "peak-mismatch",
     "machine-tone",
     "coarse-step",

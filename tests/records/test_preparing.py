@@ -135,7 +135,7 @@ def test_a_missing_step_is_asked_for(tmp_path):
 
 def test_holes_name_their_place_and_a_window_avoids_them(tmp_path):
     holed = table(tmp_path / "a.csv", TIME, np.where(np.arange(500) == 300, np.nan, A))
-    gapped = table(tmp_path / "b.csv", np.delete(TIME, 300), np.delete(A, 300))
+    gapped = table(tmp_path / "b.csv", *np.delete([TIME, A], range(300, 310), axis=1))
     for record, message in (
         (holed, r"a\.csv: channel 'a' .* at 3 s \(line 302\)"),
         (gapped, r"gap .* 2\.99 s"),

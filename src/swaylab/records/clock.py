@@ -8,6 +8,9 @@ import numpy as np
 from swaylab.errors import InputError
 from swaylab.records.settings import in_si
 
+# Unlike an option or a study's key, this remedy works in every command.
+STEP_LINE = 'delete the time column and put a line such as "dt = 0.01 s" above the header'
+
 
 class Clock(NamedTuple):
     """When samples were taken. Uneven ones keep their `times`, and `dt` is their usual step, if any."""
@@ -53,17 +56,50 @@ def _rounding(times: np.ndarray) -> float:
     return 0.0
 
 
-def clock_of(times: np.ndarray, lines: np.ndarray | None = None, stamped: bool = False) -> Clock:
-    """The clock of a column of seconds. Times that are uneven only by their rounding count as even.
+def _step_within_digits(times: np.ndarray, places: np.ndarray) -> float | None:
+    """The step of even times that were printed to so many significant digits, and so coarsen as they grow."""
+    decades = 10.0 ** np.floor(np.log10(np.abs(times) + 1e-300))
+    for digits in range(5, 10):
+        scaled = times / decades * 10.0 ** (digits - 1)
+        if np.abs(scaled - np.round(scaled)).max() < 1e-5:
+            errors = 0.505 * decades / 10.0 ** (digits - 1)
+            since, slack = times[1:] - times[0], errors[1:] + errors[0]
+            low, high = np.max((since - slack) / places[1:]), np.min((since + slack) / places[1:])
+            # Times that are coarse from the first could hide a lost row.
+            if 0 < low <= high and errors[0] < 0.25 * low:
+                return simplest_step(float(low + high) / 2, (high - low) / (high + low) + 1e-13)
+            break
+    return None
+
+
+def even_step(times: np.ndarray, places: np.ndarray, stamped: bool = False) -> float | None:
+    """The step of samples with these numbers, if their times are uneven only by their rounding.
 
     Times `stamped` by a wall clock jitter of themselves, so there that needs a whole sampling rate.
     """
+    precision = 1.2e-7 if times.dtype == np.float32 else 4e-16
+    times = np.asarray(times, float)
+    steps, span = np.diff(times) / np.diff(places), float(times[-1] - times[0])
+    mean = span / int(places[-1])
+    wander = float(np.abs(times - times[0] - mean * places).max())
+    resolution = float(np.abs(times).max()) * precision
+    if steps.min() > 0.4 * mean and steps.max() < 1.55 * mean:
+        dt = simplest_step(mean, (wander + resolution) / span + 1e-13)
+        exact = wander <= 0.01 * mean + resolution or np.ptp(steps) <= 2 * resolution
+        if exact or (
+            wander <= 1.01 * _rounding(times) and (not stamped or abs(1 / dt - round(1 / dt)) < 1e-6)
+        ):
+            return dt
+    return None if stamped else _step_within_digits(times, places)
+
+
+def clock_of(times: np.ndarray, lines: np.ndarray | None = None, stamped: bool = False) -> Clock:
+    """The clock of a column of seconds, which may be `stamped` by a wall clock."""
 
     def place(sample: int) -> str:
         return f"sample {sample + 1}" if lines is None else f"line {lines[sample]}"
 
-    single = times.dtype == np.float32
-    times = np.asarray(times, float)
+    stored, times = times, np.asarray(times, float)
     if len(times) < 2:
         raise InputError("holds fewer than two samples; a record needs more")
     missing = np.flatnonzero(~(np.abs(times) < 1e15))
@@ -72,24 +108,22 @@ def clock_of(times: np.ndarray, lines: np.ndarray | None = None, stamped: bool =
     steps = np.diff(times)
     if steps.min() < 0:
         at = int(np.argmax(steps < 0)) + 1
-        raise InputError(
-            f"{place(at)}: time runs backwards, from {times[at - 1]:g} to {times[at]:g} s; "
-            "sort the rows, or keep one event a file"
+        # Sorting would shuffle two runs together.
+        overlaps = np.mean(steps < 0) < 0.25 and np.count_nonzero(times[at:] < times[at - 1]) > 3
+        remedy = (
+            "delete the rows before it, or save each run to a file of its own"
+            if overlaps
+            else "sort the rows by time"
         )
-    start, span = float(times[0]), float(times[-1] - times[0])
-    if span == 0:
-        raise InputError("its times never advance; write them with more digits, or delete them and give dt")
-    mean = span / len(steps)
-    wander = float(np.abs(times - start - mean * np.arange(len(times))).max())
-    resolution = float(np.abs(times).max()) * (1.2e-7 if single else 4e-16)
-    no_gap = steps.min() > 0.4 * mean and steps.max() < 1.55 * mean
-    if no_gap:
-        dt = simplest_step(mean, (wander + resolution) / span + 1e-13)
-        exact = wander <= 0.01 * mean + resolution or np.ptp(steps) <= 2 * resolution
-        if exact or (
-            wander <= 1.01 * _rounding(times) and (not stamped or abs(1 / dt - round(1 / dt)) < 1e-6)
-        ):
-            return Clock(dt, start)
+        raise InputError(
+            f"{place(at)}: time runs backwards, from {times[at - 1]:g} to {times[at]:g} s; {remedy}"
+        )
+    start = float(times[0])
+    if times[-1] == start:
+        other = "" if lines is None else f", or {STEP_LINE}"
+        raise InputError(f"its times never advance; write them with more digits{other}")
+    if dt := even_step(stored, np.arange(len(times)), stamped):
+        return Clock(dt, start)
     usual = float(np.median(steps))
     regular = usual > 0 and np.mean(np.abs(steps - usual) <= 0.35 * usual) >= 0.75
     return Clock(simplest_step(usual, 1e-6) if regular else None, start, times)
@@ -106,6 +140,7 @@ def clock_of_stamps(stamps: np.ndarray, unit: float | None, lines: np.ndarray | 
         if 6e8 < first * size < 4e9:
             return clock_of((stamps - first) * size, lines, stamped=True)._replace(epoch=first * size)
     clock = clock_of(stamps if unit in (None, 1) else stamps * unit, lines)
-    step = np.median(np.diff(stamps))
+    # Rows that share a stamp have no median step.
+    step = np.median(np.diff(stamps)) or np.mean(np.diff(stamps))
     days = 30_000 < first < 60_000 and step < 9e-4
     return clock if unit or not (step >= 1 or days) else Clock()

@@ -17,9 +17,15 @@ FORMULA = re.compile(r"'*(?:\s*[-=+@]|[\t\r\n])")
 TIME_NAME = re.compile(
     r"(?:(?:elapsed|relative|rel|date|unix|epoch|sample)[\W_]*)?"
     r"(?:t|times?|time[\W_]?stamp|zeit|temps|tiempo|tempo|seconds|secs?|millis|micros)"
-    r"(?:[\W_]+(?:elapsed|(?:in )?(s|sec|seconds|ms|us|ns)))?",
+    r"(?:[\W_]+(?:elapsed|(?:in )?(s|sec|seconds|ms|us|ns))|\s+\d+ - .*)?",
     re.IGNORECASE,
 )
+# A word before the names or the units that says what they are.
+TAG = re.compile(
+    r"\W*(?:headers?|(?:column|channel|field|variable)s?(?:[ _]?names)?|names|labels|units)", re.IGNORECASE
+)
+# Campbell loggers put these under the time and the row counter.
+_NO_UNIT = ("", "-", "TS", "RN")
 _BRACKETED = re.compile(r"(.*?)\s*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])", re.DOTALL)
 
 
@@ -99,27 +105,72 @@ def _bare(cell: str) -> str:
 
 def _is_unit_row(row: Row) -> bool:
     cells = [cell.strip() for cell in row if cell.strip()]
-    known = [cell != _bare(cell) or (cell.lower() != "t" and units.is_unit(cell)) for cell in cells]
+    known = [
+        cell != _bare(cell) or cell in _NO_UNIT or (cell.lower() != "t" and units.is_unit(cell))
+        for cell in cells
+    ]
     return bool(cells) and (2 * sum(known) > len(known) or bool(units.seconds_in(_bare(row[0]))))
 
 
-def find_headings(above: Sequence[Row], width: int) -> list[Heading] | None:
-    """The columns' names and units from the rows above the data; None for a table with no header."""
-    rows = [row for row in map(trimmed, above) if row][-4:]
+def _is_time(cell: str) -> bool:
+    return bool(TIME_NAME.fullmatch(heading(cell).name))
 
-    def names_columns(row: Row) -> bool:
-        return len(row) >= width and sum(kind(cell) == "text" for cell in row) >= 1 and not _is_setting(row)
 
-    candidates = [at for at, row in enumerate(rows) if names_columns(row)]
-    named = [at for at in candidates if not _is_unit_row(rows[at])] or candidates
+def _untagged(row: list[str], data: Row) -> list[str]:
+    """A row of the header without a comment mark or a tag before its first name."""
+    first = re.sub(rf"^{TAG.pattern}\s*[:=]\s*(?=\S)", "", row[0], flags=re.IGNORECASE)
+    if _is_time(first.lstrip(";!*$ ")):
+        return [first.lstrip(";!*$ "), *row[1:]]
+    if len(row) == len(data) + 1 and first == row[0]:
+        tagged = TAG.fullmatch(first.strip(" :=")) or first.rstrip().endswith(":")
+        if tagged or (_is_time(row[1]) and not data[0].strip().isdigit() and kind(data[0]) != "text"):
+            return row[1:]
+    return [first, *row[1:]]
+
+
+def find_headings(above: Sequence[Row], width: int, data: Row) -> list[Heading] | None:
+    """The columns' names and units from the rows above this row of `data`; None if there is no header."""
+    rows = [_untagged(row, trimmed(data)) for row in map(trimmed, above) if row][-100:]
+
+    def texts(row: Row) -> int:
+        return sum(kind(cell) == "text" for cell in row)
+
+    def names_columns(at: int) -> bool:
+        row = rows[at]
+        if len(row) < width or not texts(row) or _is_setting(row):
+            return False
+        # Further up, rows of notes may lie below the names, and the file's own settings above them.
+        return at >= len(rows) - 4 or (texts(row) >= width - 1 and set(map(kind, row)) <= {"text", "empty"})
+
+    def units_below(at: int) -> int | None:
+        below = (row for row in range(at + 1, len(rows)) if _is_unit_row(rows[row]))
+        return next((row for row in below if row == at + 1 or len(rows[row]) >= width > 1), None)
+
+    def rank(at: int) -> tuple[bool, ...]:
+        row, near = rows[at], at >= len(rows) - 4
+        over_units = units_below(at) == at + 1
+        with_units = any(units.is_unit(heading(cell).unit or "") for cell in row)
+        whole = near or width > 2 or over_units or with_units
+        timed = any(map(_is_time, row)) and whole
+        # Notes repeat from column to column, and names do not.
+        return (
+            timed and over_units,
+            timed,
+            over_units,
+            with_units and width > 1,
+            near and len(set(row)) == len(row),
+        )
+
+    candidates = list(filter(names_columns, range(len(rows))))
+    named = [at for at in candidates if not _is_unit_row(rows[at]) and (at >= len(rows) - 4 or any(rank(at)))]
+    named = named or [at for at in candidates if at >= len(rows) - 4]
     if not named:
         return None
-    timed = [at for at in named if any(TIME_NAME.fullmatch(heading(cell).name) for cell in rows[at])]
-    over_units = [at for at in named if at + 1 < len(rows) and _is_unit_row(rows[at + 1])]
-    at = (over_units or timed or named)[-1]
+    at = max(reversed(named), key=rank)
     headings = [heading(cell) for cell in rows[at]]
-    for column, cell in enumerate(rows[at + 1][: len(headings)] if over_units else []):
-        if _bare(cell) not in ("", "-"):
+    below = units_below(at)
+    for column, cell in enumerate([] if below is None else rows[below][: len(headings)]):
+        if _bare(cell) not in _NO_UNIT:
             headings[column] = Heading(headings[column].name, _bare(cell))
     return headings
 
@@ -135,7 +186,9 @@ def stated_step(above: Sequence[Row]) -> float | None:
         r"\s*(?:[(\[](\w+)[)\]])?[\s:=]+([\d.,]+(?:e[-+]?\d+)?)\s*(\w*)\s*"
     )
     for row in above:
-        if line := re.fullmatch(pattern, " ".join(row)[:200], re.IGNORECASE):
+        # Some programs state it once in every column.
+        text = row[0] if len(set(trimmed(row))) == 1 else " ".join(row)
+        if line := re.fullmatch(pattern, text[:200], re.IGNORECASE):
             try:
                 value = units.to_si(f"{line[3]} {line[2] or line[4]}", "s" if line[1] else "Hz")
             except ValueError:

@@ -1,102 +1,60 @@
 """CSV and other tables of text, OpenSees recorders among them."""
 
-import csv
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.errors import Notice
 from swaylab.records import limits
-from swaylab.records.formats import layout
+from swaylab.records.formats import cells, ending, layout, wrapping
 from swaylab.records.formats.columns import Columns
 from swaylab.records.formats.source import Source
+from swaylab.records.formats.splitting import COMMENT, CONTENT, rows_of, separator_of, spaced_names, split
+from swaylab.records.formats.tabulated import record_of
 from swaylab.records.record import Record
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".out", ".asc", ".prn", ".tab", ".lvm")
 # The layout is found from this many lines, and the rest are read in blocks.
 _OPENING = 1000
 _BLOCK = 5000
-# A spreadsheet's errors, such as #DIV/0!, are no comments.
-_COMMENT = r"(?:#+(?!N/A|NAME\?|[A-Z/0]+!)|%+|//)"
-_CONTENT = re.compile(rf"""[\s,;|"\x1a]*+(?!{_COMMENT})\S""")
+# The last lines, which are looked at before they are read.
+_TAIL = 100
+
+Lines = list[tuple[int, str]]
 
 
 def matches(source: Source) -> bool:
     return source.suffix in SUFFIXES
 
 
-def _separator(lines: Sequence[str]) -> str | None:
-    """What separates the cells of the data; None for spaces."""
-    filled = [re.sub(r'"[^"]*"', "0.0", line).strip(" \n") for line in lines if _CONTENT.match(line)]
-    sample = [line for line in filled[len(filled) // 2 :][-40:] if re.search(r"\d", line)]
-
-    def mostly(pattern: str) -> bool:
-        return 2 * sum(bool(re.search(pattern, line)) for line in sample) > len(sample)
-
-    for separator in ";|":
-        if mostly(re.escape(separator)):
-            return separator
-    if mostly("\t") and not mostly(r",\s*\t|\t,"):
-        return "\t"
-    spaced_decimal_commas = r"^(?:[-+]?\d+(?:,\d+)?(?:[eE][-+]?\d+)? +)+[-+]?\d+(?:,\d+)?(?:[eE][-+]?\d+)?$"
-    if not mostly(",") or mostly(spaced_decimal_commas):
-        return None
-    pair = re.compile(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?")
-    if all(map(pair.fullmatch, sample)):
-        # Two columns of whole numbers, or one with a decimal comma.
-        header = [line for line in filled if not re.match(r"[-+]?\d", line)]
-        if any(re.search(r"^-0,|,0\d", line) for line in filled) or (header and "," not in header[-1]):
-            return None
-        if not header:
-            raise InputError(f"{sample[0]} may be one number or two; add a header that names the columns")
-    return ","
-
-
-def _split(line: str, separator: str | None) -> list[str]:
+def _layout(opening: list[str], separator: str | None, comment: str) -> Columns:
+    """A header may be written as a comment, and data may not."""
+    every = rows_of([re.sub(rf"^\s*{comment}(?![,;\t]) *", "", line) for line in opening], separator)
+    rows = [row if _is_content(line, separator) else [] for row, line in zip(every, opening, strict=True)]
     if separator is None:
-        return [cell.strip('"') for cell in line.split()]
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        first, kinds = layout.find_data(rows)
+        every = [spaced_names(line, len(kinds)) for line in opening[:first]]
+    return Columns.of(rows, every, separator)
 
 
-def _rows(lines: Sequence[str], separator: str | None) -> list[list[str]]:
-    """One row a line. A quoted name may run over lines: those after its first are left blank."""
-    rows: list[list[str]] = []
-    while len(rows) < len(lines):
-        at, taken = len(rows), 1
-        row = _split(lines[at], separator)
-        if separator and row and row[-1].endswith("\n"):
-            reader = csv.reader(lines[at : at + 20], delimiter=separator, skipinitialspace=True)
-            whole = next(reader)
-            if not whole[-1].endswith("\n"):
-                row, taken = whole, reader.line_num
-        rows += [row] + [[]] * (taken - 1)
-    return rows
+def _is_content(line: str, separator: str | None) -> bool:
+    return bool(CONTENT.match(line)) and (line[0] != ";" or separator == ";")
 
 
-def _spaced_names(line: str, width: int) -> list[str]:
-    """Split a header over columns that spaces separate, though its names may hold spaces too."""
-    text = line.strip().lstrip("#% ")
-    for pattern in (
-        r'"[^"]*"|[^\s(\[]+(?:\s*(?:\([^()]*\)|\[[^\[\]]*\]))?|\([^()]*\)|\[[^\[\]]*\]',
-        r"\S+(?: \S+)*",
-        r"[^,;]+",
-        r"[^)\]]+[)\]]?",
-    ):
-        names = [name.strip(' ,;"') for name in re.findall(pattern, text)]
-        if len(names) == width:
-            return names
-    return [text]
+def _blocks(lines: Iterable[tuple[int, str]], separator: str | None) -> Iterator[tuple[Lines, bool]]:
+    """Blocks of the lines that hold something, and whether each is the last, which has the whole tail."""
+    filled = (pair for pair in lines if _is_content(pair[1], separator))
+    block = list(itertools.islice(filled, _BLOCK + _TAIL))
+    while more := list(itertools.islice(filled, _BLOCK)):
+        yield block[:-_TAIL], False
+        block = block[-_TAIL:] + more
+    yield block, True
 
 
-def _blocks(lines: Iterable[tuple[int, str]]) -> Iterator[list[tuple[int, str]]]:
-    filled = (pair for pair in lines if _CONTENT.match(pair[1]))
-    while block := list(itertools.islice(filled, _BLOCK)):
-        yield block
-
-
-def _values(block: list[tuple[int, str]], columns: Columns, separator: str | None) -> np.ndarray:
+def _values(block: Lines, columns: Columns, separator: str | None) -> np.ndarray:
     """A block of lines as numbers: by NumPy where it is clean, else cell by cell."""
     texts = [line for _, line in block]
     width = len(columns.kinds)
@@ -115,7 +73,33 @@ def _values(block: list[tuple[int, str]], columns: Columns, separator: str | Non
             return table[:, columns.used]
     except ValueError:
         pass
-    return columns.values((number, _split(line, separator)) for number, line in block)
+    return columns.values((number, split(line, separator)) for number, line in block)
+
+
+def _trim_ending(block: Lines, columns: Columns, separator: str | None) -> tuple[np.ndarray, list[Notice]]:
+    """Take closing words and a cut line off the last block, and return the numbers of a short last row.
+
+    That row stays in the block: it is a fault, unless the table is one wrapped series.
+    """
+    rows = [split(line, separator) for _, line in block[-_TAIL:]]
+    notices = []
+    while len(rows) > 2 and ending.is_closing(rows[-1], columns):
+        (line, text), row = block.pop(), rows.pop()
+        if "number" in map(cells.kind, row):
+            notices = [Notice("rows-left-out", f"the table ends above line {line}, {text.strip()!r:.40}")]
+    if not block[-1][1].endswith("\n") and ending.is_cut(rows, columns):
+        (line, text), row = block.pop(), rows.pop()
+        notices.append(Notice("rows-left-out", f"line {line}, {text.strip()!r:.40}, is cut off and left out"))
+        return np.empty(0), notices
+    last = [cells.number(cell, columns.decimal) for cell in layout.trimmed(rows[-1])]
+    short = len(block) > 2 and len(rows[-1]) < len(columns.used) and None not in last
+    return np.array(last if short else [], dtype=float), notices
+
+
+def _may_wrap(columns: Columns) -> bool:
+    """A title can pass for a row of names, but not for one with units or a time."""
+    stated = any(unit or layout.TIME_NAME.fullmatch(name) for name, unit in columns.headings or ())
+    return not stated and all(columns.kinds[at] == "number" for at in columns.used)
 
 
 def read(source: Source) -> Record:
@@ -124,20 +108,45 @@ def read(source: Source) -> Record:
     declared = re.fullmatch(r'"?sep=(.)"?\s*', opening[0], re.IGNORECASE) if opening else None
     if declared:
         opening[0] = "\n"
-    separator = declared[1] if declared else _separator(opening)
-    every = _rows([re.sub(rf"^\s*{_COMMENT}(?![,;\t]) *", "", line) for line in opening], separator)
-    rows = [row if _CONTENT.match(line) else [] for row, line in zip(every, opening, strict=True)]
-    if separator is None:
-        first, kinds = layout.find_data(rows)
-        every = [_spaced_names(line, len(kinds)) for line in opening[:first]]
-    columns = Columns.of(rows, every, separator)
+    announced = wrapping.announcement(opening, source)
+    for at in announced.lines if announced else ():
+        opening[at] = "\n"
+    separator = declared[1] if declared else separator_of(opening)
+    columns = _layout(opening, separator, COMMENT if separator == ";" else f"(?:;+|{COMMENT})")
+    if announced:
+        # Words above the count are a title.
+        titled = not "".join(opening[announced.lines[0] : columns.first]).strip() and _may_wrap(columns)
+        columns = replace(
+            columns, dt=announced.dt or columns.dt, headings=None if titled else columns.headings
+        )
     body = enumerate(itertools.chain(opening[columns.first :], text), columns.first + 1)
-    tables, lines, count = [], [], 0
-    for block in _blocks(body):
+    tables, numbers, count = [], [], 0
+    for block, last in _blocks(body, separator):
+        if last:
+            rest, notices = _trim_ending(block, columns, separator)
+            short = [block.pop()] if len(rest) else []
         tables.append(_values(block, columns, separator).T)
-        lines.append(np.array([number for number, _ in block]))
+        numbers.append(np.array([number for number, _ in block]))
         count += tables[-1].size
         limits.check_samples(count)
     table = np.concatenate(tables, axis=1, out=np.empty((len(columns.used), count // len(columns.used)))).T
     del tables
-    return columns.record(table, np.concatenate(lines), recorder=source.suffix == ".out")
+    lines, recorder = (
+        np.concatenate([*numbers, [number for number, _ in short]]).astype(int),
+        source.suffix == ".out",
+    )
+    series = wrapping.unwrapped(table, rest, announced and announced.values) if _may_wrap(columns) else None
+    if series is not None:
+        across = np.ceil(len(series) / len(lines)).astype(int)
+        used = list(range(series.shape[1]))
+        single = replace(columns, kinds=["number"] * len(used), headings=None, used=used)
+        record = record_of(single, series, np.repeat(lines, across)[: len(series)])
+        note = f"one series, {across} values a row"
+        record = replace(
+            record, signals={name: replace(s, description=note) for name, s in record.signals.items()}
+        )
+    else:
+        if short:
+            table = np.concatenate([table, _values(short, columns, separator)])
+        record = record_of(columns, table, lines, recorder)
+    return replace(record, warnings=(*record.warnings, *notices))

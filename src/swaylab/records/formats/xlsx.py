@@ -12,6 +12,7 @@ from swaylab.records import limits
 from swaylab.records.formats.columns import Columns
 from swaylab.records.formats.merging import merged
 from swaylab.records.formats.source import NotARecord, Source
+from swaylab.records.formats.tabulated import record_of
 from swaylab.records.record import Record
 
 _OPENING = 1000
@@ -41,7 +42,7 @@ def _sheet(sheet: Any) -> Record:
             lines.append(line)
             table.append(columns.values([(line, row + [""] * (len(columns.kinds) - len(row)))], "row"))
             limits.check_samples(len(lines) * len(columns.used))
-    return columns.record(np.concatenate(table), np.array(lines))
+    return record_of(columns, np.concatenate(table), np.array(lines))
 
 
 def read(source: Source) -> Record:
