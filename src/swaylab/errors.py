@@ -25,6 +25,8 @@ NoticeCode = Literal[
     "filled-in",
     "rows-left-out",
     "peak-mismatch",
+    "flagged-channel",
+    "unknown-start",
     "machine-tone",
     "coarse-step",
     "limit",

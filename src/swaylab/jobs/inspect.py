@@ -27,6 +27,10 @@ class ChannelSummary:
     even: bool
     missing: int
     description: str | None
+    date: str | None
+    azimuth: float | None
+    dip: float | None
+    component: str | None
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,10 @@ def _summary(name: str, signal: Signal) -> ChannelSummary:
         even=signal.times is None,
         missing=len(signal.values) - len(present),
         description=signal.description or None,
+        date=signal.date,
+        azimuth=signal.azimuth,
+        dip=signal.dip,
+        component=signal.component,
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from swaylab.errors import InputError, Notice
-from swaylab.records import limits
+from swaylab.records import dates, limits
 from swaylab.records.calculus import sample_at
 from swaylab.records.clock import simplest_step
 from swaylab.records.record import Record, Signal
@@ -20,7 +20,10 @@ def times_of(signal: Signal, place: str) -> np.ndarray:
     if signal.times is not None:
         return signal.times
     if signal.dt is None:
-        raise InputError(f'{place} states no time step; give dt, as in dt = "0.01 s", or a column "time (s)"')
+        raise InputError(
+            f'{place} states no time step; give the file a column "time (s)" or a variable dt, or put '
+            'dt = "0.01 s" or the like under [records] in the study'
+        )
     return signal.start + signal.dt * np.arange(len(signal.values))
 
 
@@ -45,11 +48,15 @@ def within(signal: Signal, span: tuple[float, float] | None, place: str, key: st
             times=None if signal.times is None else times,
             lines=None if signal.lines is None else signal.lines[part],
         )
-    _refuse_holes(signal, times, place)
+    # Only fits and modes take a window.
+    remedy = "mend or shorten the file" + (
+        f", or move the {key}" if span else "; in a fit or in modes, a window can leave it out"
+    )
+    _refuse_holes(signal, times, place, remedy)
     return signal
 
 
-def _refuse_holes(signal: Signal, times: np.ndarray, place: str) -> None:
+def _refuse_holes(signal: Signal, times: np.ndarray, place: str, remedy: str) -> None:
     def where(at: int) -> str:
         return f"{times[at]:.10g} s" + ("" if signal.lines is None else f" (line {signal.lines[at]})")
 
@@ -57,8 +64,7 @@ def _refuse_holes(signal: Signal, times: np.ndarray, place: str) -> None:
     if len(bad):
         more = f", and {len(bad) - 1} more after it" if len(bad) > 1 else ""
         raise InputError(
-            f"{place} has a missing value (NaN, infinite or blank) at {where(bad[0])}{more}; "
-            "fill it in, or set a window that leaves it out"
+            f"{place} has a missing value (NaN, infinite or blank) at {where(bad[0])}{more}; {remedy}"
         )
     if signal.times is not None:
         steps = np.diff(times)
@@ -69,12 +75,10 @@ def _refuse_holes(signal: Signal, times: np.ndarray, place: str) -> None:
             raise InputError(
                 f"{place}: its times repeat; write them with more digits, or delete them and give dt"
             )
-        if steps.max() > longest:
-            at = int(np.argmax(steps > longest))
-            raise InputError(
-                f"{place} has a gap in time from {where(at)} to {where(at + 1)}; "
-                "fill it in, or set a window on one side of it"
-            )
+        for at in np.flatnonzero(steps > longest):
+            # A run of equal long steps is a slower rate.
+            if np.sum(np.isclose(steps[max(at - 7, 0) : at + 8], steps[at], rtol=1e-6, atol=0)) < 8:
+                raise InputError(f"{place} has a gap in time from {where(at)} to {where(at + 1)}; {remedy}")
 
 
 def _evened(signal: Signal) -> tuple[Signal, bool]:
@@ -83,12 +87,16 @@ def _evened(signal: Signal) -> tuple[Signal, bool]:
         return signal, False
     times, first = np.unique(signal.times, return_index=True)
     values = signal.values[first]
-    dt = signal.dt or simplest_step(float(np.median(np.diff(times))), 0.1)
+    steps = np.diff(times)
+    dt = signal.dt or simplest_step(float(np.median(steps)), 0.1)
+    if np.ptp(steps) < 1e-4 * dt:
+        # A window may hold only one of a channel's rates.
+        dt = simplest_step(float(steps.mean()), 1e-4 / len(steps))
     count = math.floor((times[-1] - times[0]) / dt + _SLACK) + 1
     limits.check_samples(count)
     grid = times[0] + dt * np.arange(count)
     interpolated = len(grid) != len(signal.times) or np.abs(grid - times).max() > _SLACK * dt
-    if interpolated and signal.dt and np.diff(times).min() > 0.25 * dt:
+    if interpolated and signal.dt and steps.min() > 0.25 * dt:
         from scipy.interpolate import CubicSpline
 
         values = CubicSpline(times, values)(grid)
@@ -100,6 +108,11 @@ def _evened(signal: Signal) -> tuple[Signal, bool]:
 def _listed(names: Iterable[str]) -> str:
     names = list(names)
     return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+
+
+def _when(signal: Signal, time: float) -> str:
+    date = None if signal.epoch is None else dates.written(signal.epoch + time)
+    return f"{time:.10g} s" + (f" ({date})" if date else "")
 
 
 def align(record: Record, window: tuple[float, float] | None = None) -> Record:
@@ -116,9 +129,11 @@ def align(record: Record, window: tuple[float, float] | None = None) -> Record:
     count = math.floor((ends[first] - start) / dt + _SLACK) + 1
     if count < 2:
         raise InputError(
-            f"{record.name}: channel {first!r} ends at {ends[first]:g} s and {last!r} starts at {start:g} s, "
-            "so they share no time; keep one event to a record"
+            f"{record.name}: channel {first!r} ends at {_when(signals[first], ends[first])} and {last!r} "
+            f"starts at {_when(signals[last], start)}, so they share no time; keep one event to a record, "
+            "and correct the times of any file whose clock was wrong"
         )
+    lead = start - min(signal.start for signal in signals.values())
     moved, cut = [], []
     for name, signal in signals.items():
         skipped = (start - signal.start) / steps[name]
@@ -138,6 +153,8 @@ def align(record: Record, window: tuple[float, float] | None = None) -> Record:
         )
         if names
     ]
+    if changes and lead >= 0.5 * dt:
+        changes.insert(0, f"{last!r} starts {lead:.6g} s after the first channel, by the files' times")
     shared = f"the record runs from {start:g} to {start + dt * (count - 1):g} s at a step of {dt:g} s"
     notices = [Notice("resampled", f"{record.name}: {'; '.join([*changes, shared])}")] if changes else []
     return Record(signals, record.name, (*record.warnings, *notices))

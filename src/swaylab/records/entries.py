@@ -29,6 +29,7 @@ class RecordEntry(Settings):
     window: tuple[Seconds, Seconds] | None = None
     event_axis: Index | None = None
     events: tuple[Index, ...] | None = Field(None, min_length=1)
+    start_times: bool = Field(True, strict=True)
     sources: dict[str, str] | None = Field(None, alias="from")
 
     @model_validator(mode="wrap")
@@ -103,7 +104,9 @@ def _events(record: Record, entry: RecordEntry, channels: Channels) -> Iterator[
 def _raw_records(entry: RecordEntry, folder: Path, channels: Channels) -> Iterator[Record]:
     for path in files(entry, folder):
         name = (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
-        yield from _events(replace(read(path), name=name), entry, renamed(entry, channels))
+        yield from _events(
+            replace(read(path, start_times=entry.start_times), name=name), entry, renamed(entry, channels)
+        )
 
 
 def resolve(entry: RecordEntry, folder: Path, channels: Channels) -> Channels:

@@ -15,21 +15,26 @@ from swaylab.records.clock import checked_step
 from swaylab.records.formats import FORMATS, table
 from swaylab.records.formats.fields import FETCH_AGAIN
 from swaylab.records.formats.merging import merged
+from swaylab.records.formats.origin import undated
 from swaylab.records.formats.source import NotARecord, Source
-from swaylab.records.record import Record, Signal
+from swaylab.records.record import Record
 
 
-def read(path: str | os.PathLike[str], dt: float | str | None = None) -> Record:
-    """Read a file, or a zip or folder that holds one event. `dt` is the step where the files state none."""
+def read(path: str | os.PathLike[str], dt: float | str | None = None, *, start_times: bool = True) -> Record:
+    """Read a file, or a zip or folder that holds one event. `dt` is the step where the files state none.
+
+    Without `start_times`, the files' dates and times of day are passed over, as for clocks that were wrong.
+    """
     path = Path(path)
     step = None if dt is None else checked_step(dt, str(path))
     with _blamed_on(str(path)):
         bundled = path.is_dir() or path.suffix.lower() == ".zip"
-        record = _read_bundle(path) if bundled else _read_file(path)
+        parts = _read_bundle(path) if bundled else {"": _read_file(path)}
+        record = merged(parts if start_times else {label: undated(part) for label, part in parts.items()})
         if not record.signals and not record.arrays:
             raise InputError("holds no channels; check that it is the record, in a format that swaylab reads")
     notices = tuple(replace(notice, message=f"{path}: {notice.message}") for notice in record.warnings)
-    return with_step(Record(_from_one_origin(record), str(path), notices, record.arrays), step)
+    return with_step(replace(record, name=str(path), warnings=notices), step)
 
 
 def with_step(record: Record, dt: float | None) -> Record:
@@ -78,7 +83,7 @@ def _checked(record: Record) -> Record:
     return record
 
 
-def _read_bundle(path: Path) -> Record:
+def _read_bundle(path: Path) -> dict[str, Record]:
     members = bundles.members(path)
 
     def beside(suffix: str) -> Iterator[bytes]:
@@ -98,7 +103,7 @@ def _read_bundle(path: Path) -> Record:
                 continue
         samples += sum(len(signal.values) for signal in records[member.name].signals.values())
         limits.check_samples(samples)
-    return merged(dict(zip(_labels(list(records)), records.values(), strict=True)))
+    return dict(zip(_labels(list(records)), records.values(), strict=True))
 
 
 def _labels(files: list[str]) -> list[str]:
@@ -107,17 +112,3 @@ def _labels(files: list[str]) -> list[str]:
     paths = [PurePosixPath(*PurePosixPath("/", file).parts[len(shared.parts) :]) for file in files]
     stems = Counter(path.with_suffix("") for path in paths)
     return [str(path if stems[path.with_suffix("")] > 1 else path.with_suffix("")) for path in paths]
-
-
-def _from_one_origin(record: Record) -> dict[str, Signal]:
-    """Count the time of every dated signal from the earliest date among them."""
-    origin = min((signal.epoch for signal in record.signals.values() if signal.epoch is not None), default=0)
-
-    def shifted(signal: Signal) -> Signal:
-        if signal.epoch is None:
-            return signal
-        offset = round(signal.epoch - origin, 6)
-        times = None if signal.times is None else signal.times + offset
-        return replace(signal, start=signal.start + offset, times=times, epoch=origin)
-
-    return {name: shifted(signal) for name, signal in record.signals.items()}

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from swaylab.errors import InputError, Notice, suggestion
+from swaylab.records import dates
 from swaylab.records.clock import Clock, checked_step
 from swaylab.records.units import UNIT_REMEDY, channel_unit
 
@@ -25,7 +26,7 @@ class Signal:
     quantity: str | None = None
     unit: str | None = None
     times: np.ndarray | None = field(default=None, repr=False)
-    # When time 0 was, in seconds since 1970. A time of day with no date falls on the first days of 1970.
+    # When time 0 was, in seconds since 1970. A time of day with no date falls on the first day of 1970.
     epoch: float | None = field(default=None, repr=False)
     # The line of the file that holds each sample, for messages.
     lines: np.ndarray | None = field(default=None, repr=False)
@@ -56,6 +57,18 @@ class Signal:
                 values, quantity = np.asarray(values, float) * meaning.factor, meaning.quantity
             values.flags.writeable = False
         return cls(values, clock.dt, clock.start, quantity, unit or None, clock.times, clock.epoch, **more)
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(self.dt, self.start, self.times, self.epoch)
+
+    def on(self, clock: Clock) -> Self:
+        return replace(self, dt=clock.dt, start=clock.start, times=clock.times, epoch=clock.epoch)
+
+    @property
+    def date(self) -> str | None:
+        """When the first sample was taken, in ISO 8601: in UTC if the file gives a zone."""
+        return None if self.epoch is None else dates.written(self.epoch + self.start)
 
     @property
     def vertical(self) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from swaylab.errors import InputError, Notice
 from swaylab.records.clock import Clock, simplest_step
+from swaylab.records.dates import moment_in
 from swaylab.records.formats.directions import Direction, from_channel_line
 from swaylab.records.formats.fields import FETCH_AGAIN, fixed_fields, numbers, peak_notices
 from swaylab.records.formats.source import NotARecord, Source, by_name, quantity_named
@@ -37,7 +38,8 @@ def read(source: Source) -> Record:
             continue
         header, *parts = _BLOCK.split(text)
         name, place, direction = _identity(header)
-        blocks = dict(_block(name, *parts[at : at + 5]) for at in range(0, len(parts), 5))
+        epoch = _start(header)
+        blocks = dict(_block(name, epoch, *parts[at : at + 5]) for at in range(0, len(parts), 5))
         promised = 3 if "veloc and displ" in header.lower() else 1
         if "acceleration" not in blocks or len(blocks) < max(promised, len(parts) // 5):
             raise InputError(f"{name} lacks a block of data or a header; {FETCH_AGAIN}")
@@ -61,8 +63,14 @@ def _identity(header: str) -> tuple[str, str | None, Direction]:
     return f"chan{int(number[1])}" if number else "acceleration", *from_channel_line(line[1] if line else "")
 
 
+def _start(header: str) -> float | None:
+    """Film recorders start at their trigger. The other times in a header are the earthquake's."""
+    line = re.search(r"(?:start|trigger) time:(.*)", header, re.IGNORECASE)
+    return moment_in(line[1], month_first=True) if line else None
+
+
 def _block(
-    name: str, count: str, kind: str, step: str, rest: str, body: str
+    name: str, epoch: float | None, count: str, kind: str, step: str, rest: str, body: str
 ) -> tuple[str, tuple[np.ndarray, str | None, Clock]]:
     quantity = quantity_named(kind) or ""
     stated = re.search(r"(?:units:|\bin) *([^\s()]+)", rest, re.IGNORECASE)
@@ -72,4 +80,4 @@ def _block(
     form = re.search(r"\(\d+[fe](\d+)\.\d+\)", rest, re.IGNORECASE)
     fields = fixed_fields(body.partition("\n/&")[0].split("\n"), int(form[1]) if form else 10)
     values = numbers(fields, int(count), f"the {quantity} of {name}")
-    return quantity, (values, unit, Clock(simplest_step(float(step), 0)))
+    return quantity, (values, unit, Clock(simplest_step(float(step), 0), epoch=epoch))

@@ -38,6 +38,11 @@ def from_words(text: str) -> Direction:
     return {"component": text.strip()} if word else {}
 
 
+def from_code(code: str) -> Direction:
+    """The nominal direction of a SEED channel code such as HNE. Those that end in a digit have none."""
+    return from_words(code[-1]) if len(code) == 3 and code[-1].upper() in "NEZ" else {}
+
+
 def from_channel_line(text: str) -> tuple[str | None, Direction]:
     """The location and direction in what follows "Chan 4:" in a CSMIP or COSMOS header."""
     pointing, *place = re.split(r"(?i)location:", re.sub(r"(?i)\((sta chn|rcrdr).*?\)", " ", text))

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from swaylab.errors import InputError
 from swaylab.records.clock import Clock, simplest_step
+from swaylab.records.formats.directions import from_code
 from swaylab.records.formats.fields import FETCH_AGAIN, free_fields, numbers, peak_notices
 from swaylab.records.formats.source import NotARecord, Source, motion_name, quantity_named
 from swaylab.records.record import Record, Signal
@@ -47,5 +48,6 @@ def read(source: Source) -> Record:
     name = motion_name(header.get("STREAM"), quantity)
     peak = header.get(f"PG{(quantity or '?')[0]}_{unit}".upper())
     notices = peak_notices(values, float(peak), 1e-6, name) if peak else []
-    signal = Signal.stored(values, unit, clock, quantity, description=header.get("STATION_NAME"))
+    place, direction = header.get("STATION_NAME"), from_code(header.get("STREAM", ""))
+    signal = Signal.stored(values, unit, clock, quantity, description=place, **direction)
     return Record({name: signal}, warnings=tuple(notices))

@@ -43,6 +43,15 @@ def free_fields(lines: Sequence[str]) -> list[str]:
     return fields[:-1] if fields and not text[-1].isspace() and is_cut_off(fields) else fields
 
 
+def flag_notice(channel: str, comments: Iterable[str]) -> Notice:
+    """An agency's word that a record is faulty. Its comments say how, among much else."""
+    remarks = [text for line in comments if (text := " ".join(line.lstrip("| ").split()))]
+    telling = [text for text in remarks if re.search(r"(?i)problem|warn|caution|clip|spike|stall|gap", text)]
+    quoted = f" ({' '.join(telling)[:200]})" if telling else ""
+    message = f"the agency flags a problem with {channel}{quoted}; read the file's comments before using it"
+    return Notice("flagged-channel", message)
+
+
 def peak_notices(values: np.ndarray, stated: float, rounding: float, channel: str) -> list[Notice]:
     """Compare with the peak in a header. Records are edited by hand, so a difference is no error."""
     peak = float(np.abs(values).max(initial=0))

@@ -3,12 +3,15 @@
 import io
 from typing import Any
 
+import numpy as np
+
 from swaylab.records import limits
 from swaylab.records.formats.source import Source, extra
 from swaylab.records.formats.variables import record_of
 from swaylab.records.record import Record
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_LONGEST_TEXT = 100
 
 
 def matches(source: Source) -> bool:
@@ -18,20 +21,46 @@ def matches(source: Source) -> bool:
 def read(source: Source) -> Record:
     h5py = extra("h5py", "hdf5")
     datasets = {}
+    texts: dict[str, np.ndarray] = {}
+    # An attribute reads as a field of what it is attached to: run.fs, time.units.
+    attributes: dict[str, np.ndarray] = {}
 
     def collect(path: str, item: Any) -> None:
-        if not isinstance(item, h5py.Dataset) or path.startswith("#") or item.dtype.kind not in "iuf":
+        name = path.replace("/", ".")
+        if path.startswith("#"):
             return
-        text = item.attrs.get("MATLAB_class") == b"char" or "MATLAB_empty" in item.attrs
+        for key in item.attrs:
+            if (value := _attribute(item, key)) is not None:
+                attributes[f"{name}.{key}".removeprefix(".")] = value
         # A dataset may point into other files, which are no part of the record.
-        if item.size and not (
-            text or item.external or item.is_virtual or "MATLAB_object_decode" in item.attrs
-        ):
-            datasets[path.replace("/", ".")] = item
+        if not isinstance(item, h5py.Dataset) or not item.size or item.external or item.is_virtual:
+            return
+        if item.attrs.get("MATLAB_class") == b"char":
+            if item.size < _LONGEST_TEXT and "MATLAB_empty" not in item.attrs:
+                texts[name] = np.array("".join(map(chr, item[...].ravel())))
+        elif item.dtype.kind in "iuf":
+            if "MATLAB_empty" not in item.attrs and "MATLAB_object_decode" not in item.attrs:
+                datasets[name] = item
+        elif item.size == 1 and h5py.check_string_dtype(item.dtype):
+            texts[name] = np.array(item.asstr(errors="replace")[...], str)
 
     with h5py.File(io.BytesIO(source.data), "r") as file:
+        collect("", file)
         file.visititems(collect)
         limits.check_samples(sum(item.size for item in datasets.values()))
         # MATLAB stores its axes in reverse.
         matlab = source.head.startswith(b"matlab")
-        return record_of({name: item[...].T if matlab else item[...] for name, item in datasets.items()})
+        arrays = {name: item[...].T if matlab else item[...] for name, item in datasets.items()}
+        return record_of(attributes | texts | arrays)
+
+
+def _attribute(item: Any, key: str) -> np.ndarray | None:
+    """A single number or text, such as a rate or a unit."""
+    try:
+        value = np.asarray(item.attrs[key])
+    except (OSError, TypeError):
+        return None
+    if value.size != 1:
+        return None
+    content = value.item()
+    return np.array(content.decode(errors="replace") if isinstance(content, bytes) else content)

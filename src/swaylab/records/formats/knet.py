@@ -5,12 +5,14 @@ from datetime import datetime
 
 from swaylab.errors import InputError
 from swaylab.records.clock import Clock, simplest_step
+from swaylab.records.formats.directions import from_words
 from swaylab.records.formats.fields import FETCH_AGAIN, numbers, peak_notices
 from swaylab.records.formats.source import Source
 from swaylab.records.record import Record, Signal
 
 # KiK-net numbers its sensors: 1 is the borehole and 2 the surface.
 _DIRECTIONS = {"1": "NS1", "2": "EW1", "3": "UD1", "4": "NS2", "5": "EW2", "6": "UD2"}
+_LEVELS = {"1": "borehole", "2": "surface"}
 _PRE_TRIGGER = 15
 
 
@@ -46,5 +48,6 @@ def read(source: Source) -> Record:
     direction = field("Dir.", r".+")[0]
     name = _DIRECTIONS.get(direction, direction.replace("-", ""))
     notices = peak_notices(values, float(field("Max. Acc. (gal)", r"[\d.]+")[0]), 1e-3, name)
-    signal = Signal.stored(values, scale[2], clock, "acceleration", description=header.get("station code"))
+    place = ", ".join(filter(None, (header.get("station code"), _LEVELS.get(name[2:])))) or None
+    signal = Signal.stored(values, scale[2], clock, "acceleration", description=place, **from_words(name[:2]))
     return Record({name: signal}, warnings=tuple(notices))

@@ -8,10 +8,14 @@ import numpy as np
 from swaylab.errors import InputError
 from swaylab.records import limits
 from swaylab.records.clock import Clock, clock_of, simplest_step
+from swaylab.records.dates import moment_in
 from swaylab.records.formats import cells
+from swaylab.records.formats.blocks import end_to_end, pauses
 from swaylab.records.formats.fields import FETCH_AGAIN, is_cut_off
 from swaylab.records.formats.source import Source, by_name, quantity_named
 from swaylab.records.record import Record, Signal
+
+_DIGITISER_STEPS = [1 / (2**a * 5**b) for b in range(5) for a in range(15)] + [n / 51200 for n in range(32)]
 
 
 def matches(source: Source) -> bool:
@@ -33,6 +37,11 @@ class _Segment:
 
     def number(self, key: str, column: int) -> float | None:
         return cells.number(self.cell(key, column), self.decimal) if self.cell(key, column) else None
+
+    def began(self, column: int) -> float | None:
+        """When the first sample was taken. Dates from 1904 stand for a time that was not set."""
+        moment = moment_in(f"{self.cell('Date', column)} {self.cell('Time', column)}")
+        return moment if moment is not None and moment >= 0 else None
 
     def columns(self, wanted: list[int]) -> dict[int, np.ndarray]:
         limits.check_samples(len(self.lines) * len(wanted))
@@ -112,23 +121,50 @@ def read(source: Source) -> Record:
     return Record(by_name(pairs))
 
 
+def _written_step(segment: _Segment, at: int) -> float | None:
+    """`Delta_X` has six decimals, so 0.000977 stands for 1/1024."""
+    step = segment.number("Delta_X", at)
+    # A step of 1 is what LabVIEW writes when it is told none.
+    if not step or step == 1:
+        return None
+    decimals = re.fullmatch(r"\d*[.,](\d{6,})", segment.cell("Delta_X", at))
+    rounding = 0.5001 * 10.0 ** -len(decimals[1]) if decimals else 5e-7 * step
+    simplest = simplest_step(step, rounding / step)
+    if abs(1 / simplest - round(1 / simplest)) < 1e-6:
+        return simplest
+    # Digitisers divide a binary or decimal rate.
+    near = [other for other in _DIGITISER_STEPS if abs(other - step) <= rounding]
+    return near[0] if near and float(f"{step:.1e}") != step else simplest
+
+
 def _clock(segments: list[_Segment], at: int, counts: list[int], columns: list[np.ndarray | None]) -> Clock:
     """The times of one channel: from its time column if it has one, as the header's step may be stale."""
-    runs: list[np.ndarray] = []
-    for segment, count, times in zip(segments, counts, columns, strict=True):
-        step = segment.number("Delta_X", at) or segments[0].number("Delta_X", at)
+    filled = [(s, count, times) for s, count, times in zip(segments, counts, columns, strict=True) if count]
+    runs, steps = [], []
+    for segment, count, times in filled:
+        step = _written_step(segment, at) or _written_step(segments[0], at)
         if times is None:
-            # A step of 1 is what LabVIEW writes when it is told none.
-            if not step or step == 1:
+            if step is None:
                 return Clock()
-            times = (segment.number("X0", at) or 0) + simplest_step(step, 1e-7) * np.arange(count)
-        if runs and count and times[0] < runs[-1][-1]:
-            # Each segment counts from its own start. It follows on, unless its time of day shows a pause.
-            began, origin = (cells.time_of_day(part.cell("Time", at)) or 0 for part in (segment, segments[0]))
-            follows = runs[-1][-1] + (
-                np.ptp(runs[-1]) / (len(runs[-1]) - 1) if len(runs[-1]) > 1 else step or 0
-            )
-            paused = began - origin + runs[0][0] > follows + 0.5 * np.ptp(runs[-1]) + (step or 0)
-            times = times - times[0] + (began - origin + runs[0][0] if paused else follows)
-        runs += [times] if count else []
-    return clock_of(np.concatenate(runs))
+            times = (segment.number("X0", at) or 0) + step * np.arange(count)
+        runs.append(times)
+        steps.append(float(np.ptp(times)) / (count - 1) if count > 1 else step or 0)
+    began = [segment.began(at) for segment, _, _ in filled]
+    durations = [float(np.ptp(times)) + step for times, step in zip(runs, steps, strict=True)]
+    stamps = [moment - (began[0] or 0) for moment in began if moment is not None]
+    paused = pauses(stamps, durations, min(steps)) if len(stamps) == len(runs) else np.zeros(len(runs))
+    # A segment's times go on from those of the one before, or count from its own start.
+    groups, shift = [[runs[0]]], 0.0
+    for before, times, step, earlier, pause in zip(
+        runs, runs[1:], steps[1:], steps, paused[1:], strict=False
+    ):
+        late = times[0] - before[-1] - earlier
+        if times[0] <= before[-1] or (pause and late < 0.9 * pause):
+            shift, late = shift + pause - late, pause
+        if late > 0.5 * earlier or abs(step - earlier) > 0.01 * earlier + 2e-6:
+            groups.append([])
+        groups[-1].append(times + shift)
+    joined = [np.concatenate(group) for group in groups]
+    clocks = [clock_of(t) if len(t) > 1 or len(joined) == 1 else Clock(start=float(t[0])) for t in joined]
+    clock = end_to_end(clocks, [len(times) for times in joined])
+    return clock._replace(epoch=None if began[0] is None else began[0] - clock.start)

@@ -1,4 +1,4 @@
-"""MATLAB files up to v7: their real arrays, alone or in structs.
+"""MATLAB files up to v7: their real arrays and lines of text, alone or in structs.
 
 SciPy's reader trusts the type codes in a file, and a damaged one can crash the interpreter.
 """
@@ -20,7 +20,8 @@ from swaylab.records.record import Record
 
 _TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", 13: "u8"}
 _MATRIX, _COMPRESSED = 14, 15
-_STRUCT, _NUMERIC, _COMPLEX = 2, range(6, 16), 0x800
+_STRUCT, _TEXT, _NUMERIC, _COMPLEX = 2, 4, range(6, 16), 0x800
+_ENCODINGS = {1: "latin-1", 2: "latin-1", 4: "utf-16", 16: "utf-8", 17: "utf-16", 18: "utf-32"}
 
 
 def matches(source: Source) -> bool:
@@ -53,11 +54,16 @@ def _variables(matrix: memoryview, order: str, path: str = "") -> Iterator[tuple
         return np.frombuffer(contents, order + _TYPES[kind])
 
     flags = int(numbers()[0])
-    if flags & _COMPLEX or flags & 0xFF not in (_STRUCT, *_NUMERIC):
+    if flags & _COMPLEX or flags & 0xFF not in (_STRUCT, _TEXT, *_NUMERIC):
         return
     shape, label = numbers().tolist(), bytes(next(parts)[1]).decode("utf-8", "replace")
     name = path or label
-    if flags & 0xFF != _STRUCT and name:
+    if flags & 0xFF == _TEXT:
+        kind, text = next(parts, (0, matrix))
+        if kind in _ENCODINGS and shape[0] == 1:
+            ending = {"<": "-le", ">": "-be"}[order] if kind in (4, 17, 18) else ""
+            yield name, np.array(bytes(text).decode(_ENCODINGS[kind] + ending, "replace"))
+    elif flags & 0xFF != _STRUCT and name:
         values = numbers().reshape(shape, order="F")
         yield name, values.astype(values.dtype.newbyteorder("="), copy=False)
     elif name and math.prod(shape) == 1:

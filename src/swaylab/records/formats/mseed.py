@@ -2,18 +2,23 @@
 
 import math
 import re
-from typing import Any
+from collections import defaultdict
 
 import numpy as np
 
 from swaylab.errors import InputError
 from swaylab.records import limits
 from swaylab.records.clock import Clock, simplest_step
+from swaylab.records.formats.blocks import Block, by_block_times
+from swaylab.records.formats.directions import from_code
 from swaylab.records.formats.fields import FETCH_AGAIN
 from swaylab.records.formats.source import Source, by_name, extra
-from swaylab.records.formats.stationxml import Sensitivity, sensitivities
+from swaylab.records.formats.stationxml import Sensor, sensors
 from swaylab.records.record import Record, Signal
 from swaylab.records.units import channel_unit
+
+# Version 2 stamps its blocks to this many seconds.
+_RESOLUTION = 1e-4
 
 
 def matches(source: Source) -> bool:
@@ -28,46 +33,47 @@ def read(source: Source) -> Record:
     if sum(length for length, _ in sizes) != len(source.data):
         raise InputError(f"ends in the middle of a block; {FETCH_AGAIN}")
     pymseed.clear_error_messages()
-    traces = pymseed.MS3TraceList.from_buffer(source.data, unpack_data=True)
+    # Block by block, since the library's own joining hides a clock's drift.
+    channels: dict[str, list[tuple[int, float, np.ndarray]]] = defaultdict(list)
+    for record in pymseed.MS3Record.from_buffer(source.data, unpack_data=True):
+        if record.numsamples and record.samprate > 0 and record.sampletype != "t":
+            samples = np.array(record.np_datasamples)
+            channels[record.sourceid].append((record.starttime, record.samprate, samples))
     if any("integrity" in message for message in pymseed.get_error_messages()):
         raise InputError(f"its compressed samples fail their check; {FETCH_AGAIN}")
-    known = list(sensitivities(source.beside(".xml")))
+    known = list(sensors(source.beside(".xml")))
     pairs = []
-    for trace in traces:
-        codes = tuple(pymseed.sourceid2nslc(trace.sourceid))
-        segments = [segment for segment in trace if segment.samprate > 0 and segment.sampletype != "t"]
-        if segments:
-            name = ".".join(filter(None, codes))
-            pairs.append((name, _signal(name, codes, segments, known)))
+    for identifier in sorted(channels):
+        codes = tuple(pymseed.sourceid2nslc(identifier))
+        name = ".".join(filter(None, codes))
+        values, clock = _samples(name, channels[identifier])
+        current = [s for s in known if s.codes == codes and s.since <= (clock.epoch or 0) < s.until]
+        pairs.append((name, _signal(name, codes[3], values, clock, current)))
     return Record(by_name(pairs))
 
 
-def _signal(name: str, codes: tuple[str, ...], segments: list[Any], known: list[Sensitivity]) -> Signal:
-    dt, origin = simplest_step(1 / segments[0].samprate, 1e-7), segments[0].starttime
-    values = np.concatenate([np.array(segment.np_datasamples, float) for segment in segments])
-    times = None
-    if len(segments) > 1:
-        # A gap splits a channel. Its times are kept, so that a window on one side of it can be used.
-        times = np.concatenate(
-            [
-                (part.starttime - origin) / 1e9 + np.arange(part.numsamples) / part.samprate
-                for part in segments
-            ]
-        )
-        times, first = np.unique(np.round(times, 7), return_index=True)
-        values = values[first]
-    clock = Clock(dt, 0.0, times, origin / 1e9)
-    scales = {
-        (entry.counts_per_unit, entry.unit)
-        for entry in known
-        if entry.codes == codes and entry.since <= origin / 1e9 < entry.until
-    }
+def _samples(name: str, stored: list[tuple[int, float, np.ndarray]]) -> tuple[np.ndarray, Clock]:
+    origin = min(start for start, _, _ in stored)
+    steps = {rate: simplest_step(1 / rate, 1e-7) for rate in {rate for _, rate, _ in stored}}
+    blocks = [Block((start - origin) / 1e9, steps[rate], samples) for start, rate, samples in stored]
+    try:
+        values, clock = by_block_times(blocks, _RESOLUTION)
+    except InputError as error:
+        raise InputError(f"channel {name!r} {error}") from None
+    return values, clock._replace(epoch=origin / 1e9)
+
+
+def _signal(name: str, code: str, values: np.ndarray, clock: Clock, known: list[Sensor]) -> Signal:
+    place = next((sensor.description for sensor in known if sensor.description), None)
+    direction = next((sensor.direction for sensor in known if sensor.direction), from_code(code))
+    scales = {(sensor.counts_per_unit, sensor.unit) for sensor in known if sensor.counts_per_unit is not None}
     if not scales:
-        return Signal.stored(values, "counts", clock, "acceleration" if codes[3][1:2] == "N" else None)
+        quantity = "acceleration" if code[1:2] == "N" else None
+        return Signal.stored(values, "counts", clock, quantity, description=place, **direction)
     in_si = [scale / meaning.factor if (meaning := channel_unit(unit)) else scale for scale, unit in scales]
     if not all(math.isclose(scale, in_si[0], rel_tol=1e-6) and 0 < abs(scale) < math.inf for scale in in_si):
         raise InputError(
             f"the StationXML gives {name} no one usable sensitivity; keep one file, and check it"
         )
     scale, unit = min(scales)
-    return Signal.stored(values / scale, unit, clock)
+    return Signal.stored(values / scale, unit, clock, description=place, **direction)

@@ -18,10 +18,10 @@ def matches(source: Source) -> bool:
 
 
 def _count(stream: IO[bytes]) -> int:
-    """How many real numbers an array's header announces."""
+    """How many real numbers, or short texts such as a unit, an array's header announces."""
     header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
     shape, _, dtype = header(stream)
-    return math.prod(shape) if dtype.kind in "iuf" else 0
+    return math.prod(shape) if dtype.kind in "iuf" or (dtype.kind == "U" and dtype.itemsize < 400) else 0
 
 
 def read(source: Source) -> Record:

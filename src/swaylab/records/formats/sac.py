@@ -7,6 +7,7 @@ import numpy as np
 from swaylab.errors import InputError
 from swaylab.records import limits
 from swaylab.records.clock import Clock, clock_of, simplest_step
+from swaylab.records.formats.directions import from_angles, from_code
 from swaylab.records.formats.fields import FETCH_AGAIN, peak_notices
 from swaylab.records.formats.source import NotARecord, Source
 from swaylab.records.record import Record, Signal
@@ -50,10 +51,11 @@ def read(source: Source) -> Record:
 
     name = ".".join(filter(None, map(word, (608, 440, 464, 600)))) or "trace"
     notices = peak_notices(values, max(abs(least), abs(most)), 0, name) if _UNSET not in (least, most) else []
+    azimuth, from_up = (float(str(angle)) for angle in np.frombuffer(data, f"{order}f4", 2, 228))
+    direction = from_angles(azimuth, from_up - 90) or from_code(word(600))
     # The format says nanometres, but files in g or in counts are as common, so the unit is left to the study.
-    signal = Signal.stored(
-        values, None, clock._replace(epoch=_reference(integers)), _QUANTITIES.get(dependent)
-    )
+    clock = clock._replace(epoch=_reference(integers))
+    signal = Signal.stored(values, None, clock, _QUANTITIES.get(dependent), **direction)
     return Record({name: signal}, warnings=tuple(notices))
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from swaylab.errors import InputError
 from swaylab.records.clock import Clock, simplest_step
+from swaylab.records.dates import DAY, on_day
 from swaylab.records.formats.directions import Direction, from_angles, from_words
-from swaylab.records.formats.fields import FETCH_AGAIN, fixed_fields, numbers, peak_notices
+from swaylab.records.formats.fields import FETCH_AGAIN, fixed_fields, flag_notice, numbers, peak_notices
 from swaylab.records.formats.source import NotARecord, Source, motion_name
 from swaylab.records.record import Record, Signal
 
@@ -53,9 +54,35 @@ def read(source: Source) -> Record:
     name = motion_name(f"chan{integers[8]}" if integers[8] > 0 else None, quantity)
     extremes = np.abs(reals[[29, 31]])
     notices = peak_notices(values, extremes.max(), 1e-3, name) if extremes.max() < _UNKNOWN else []
+    if integers[17] == 1:
+        notices.append(flag_notice(name, lines[27 : 27 + comments]))
+    clock = clock._replace(epoch=_start(lines[3], integers))
     place, direction = _place(lines[: 27 + comments], integers), _direction(lines[5], integers)
     signal = Signal.stored(values, unit, clock, quantity, description=place, **direction)
     return Record({name: signal}, warnings=tuple(notices))
+
+
+def _start(event_line: str, integers: np.ndarray) -> float | None:
+    """The header should hold a day of the year, but some converters write a month and a day there.
+
+    The reading that is nearer to the earthquake's time is the right one.
+    """
+    year, *rest = integers[1:7].tolist()
+    readings = []
+    day, hour, minute, second, millisecond = rest
+    if (new_year := on_day(year, 1, 1)) is not None and 1 <= day <= 366 and min(hour, minute, second) >= 0:
+        within_day = 3600 * hour + 60 * minute + second + max(millisecond, 0) / 1000
+        readings.append(new_year + DAY * (day - 1) + within_day)
+    event = re.match(r" *(\d{4}) +(\d\d?) +(\d\d?) +(\d\d?)(\d\d)", event_line)
+    if not event or (midnight := on_day(*map(int, event.groups()[:3]))) is None:
+        return next(iter(readings), None)
+    shaken = midnight + 3600 * int(event[4]) + 60 * int(event[5])
+    month, day, hour, minute, second = rest
+    if (date := on_day(year, month, day)) is not None and min(hour, minute) >= 0:
+        calendar = date + 3600 * hour + 60 * minute + max(second, 0)
+        if abs(calendar - shaken) < min([3600, *(abs(reading - shaken) for reading in readings)]):
+            return calendar if second >= 0 else None
+    return next(iter(readings), None)
 
 
 def _place(header: list[str], integers: np.ndarray) -> str | None:

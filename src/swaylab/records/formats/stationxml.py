@@ -1,4 +1,4 @@
-"""The sensitivities of a StationXML file, which turn miniSEED's counts into motion."""
+"""What a StationXML file says of miniSEED's channels: sensitivity, place and direction."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -7,15 +7,25 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from swaylab.errors import InputError
+from swaylab.records.formats.directions import Direction, from_angles
 from swaylab.records.formats.fields import FETCH_AGAIN
 
+_SENSITIVITY = "{*}Response/{*}InstrumentSensitivity/"
 
-class Sensitivity(NamedTuple):
+
+class Sensor(NamedTuple):
     codes: tuple[str, ...]
     since: float
     until: float
-    counts_per_unit: float
+    counts_per_unit: float | None
     unit: str
+    description: str
+    direction: Direction
+
+
+def _number(element: ElementTree.Element, path: str) -> float | None:
+    text = element.findtext(path, "").strip()
+    return float(text) if text else None
 
 
 def _moment(text: str | None, default: float) -> float:
@@ -25,7 +35,7 @@ def _moment(text: str | None, default: float) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def sensitivities(files: Iterable[bytes]) -> Iterator[Sensitivity]:
+def sensors(files: Iterable[bytes]) -> Iterator[Sensor]:
     for data in files:
         if b"FDSNStationXML" not in data[:4000]:
             continue
@@ -36,14 +46,13 @@ def sensitivities(files: Iterable[bytes]) -> Iterator[Sensitivity]:
         for network in root.iterfind("{*}Network"):
             for station in network.iterfind("{*}Station"):
                 for channel in station.iterfind("{*}Channel"):
-                    stated = channel.find("{*}Response/{*}InstrumentSensitivity")
-                    if stated is None:
-                        continue
                     location = channel.get("locationCode", "").strip(" -")
-                    yield Sensitivity(
+                    yield Sensor(
                         (network.get("code", ""), station.get("code", ""), location, channel.get("code", "")),
                         _moment(channel.get("startDate"), -math.inf),
                         _moment(channel.get("endDate"), math.inf),
-                        float(stated.findtext("{*}Value", "nan")),
-                        stated.findtext("{*}InputUnits/{*}Name", "").strip(),
+                        _number(channel, _SENSITIVITY + "{*}Value"),
+                        channel.findtext(_SENSITIVITY + "{*}InputUnits/{*}Name", "").strip(),
+                        " ".join(channel.findtext("{*}Description", "").split()),
+                        from_angles(_number(channel, "{*}Azimuth"), _number(channel, "{*}Dip")),
                     )

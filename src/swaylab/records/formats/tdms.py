@@ -2,7 +2,6 @@
 
 import io
 import logging
-import struct
 from collections import Counter
 from typing import Any
 
@@ -11,32 +10,23 @@ import numpy as np
 from swaylab.errors import InputError
 from swaylab.records import limits
 from swaylab.records.clock import Clock, clock_of, clock_of_stamps, simplest_step
+from swaylab.records.formats.blocks import pauses, with_pauses
 from swaylab.records.formats.fields import FETCH_AGAIN
 from swaylab.records.formats.layout import TIME_NAME, heading
 from swaylab.records.formats.source import Source, by_name, extra, quantity_named
+from swaylab.records.formats.tdms_segments import Timing, timings
 from swaylab.records.record import Record, Signal
 from swaylab.records.units import seconds_in
-
-_LEAD_IN, _BIG_ENDIAN = 28, 1 << 6
 
 
 def matches(source: Source) -> bool:
     return source.suffix == ".tdms" or source.data.startswith(b"TDSm")
 
 
-def _check_whole(data: bytes) -> None:
-    """The library reads what it can of a file that is cut short, so follow the segments to the end."""
-    at = 0
-    while at + _LEAD_IN <= len(data) and data[at : at + 4] == b"TDSm":
-        at += _LEAD_IN + struct.unpack_from(">Q" if data[at + 4] & _BIG_ENDIAN else "<Q", data, at + 12)[0]
-    if at != len(data):
-        raise InputError(f"its last segment is incomplete; {FETCH_AGAIN}")
-
-
 def read(source: Source) -> Record:
     nptdms = extra("nptdms", "tdms")
     nptdms.log.log_manager.set_level(logging.ERROR)
-    _check_whole(source.data)
+    stated = timings(source.data)
     listing = nptdms.TdmsFile.read_metadata(io.BytesIO(source.data))
     channels = [channel for group in listing.groups() for channel in group.channels()]
     limits.check_samples(sum(map(len, channels)))
@@ -53,8 +43,9 @@ def read(source: Source) -> Record:
         for channel in filled:
             if channel is not time and channel.dtype.kind in "iuf":
                 timed = time is not None and len(time) == len(channel)
-                clock = _column_clock(time) if timed else _waveform_clock(channel.properties)
-                signal = Signal.stored(channel[:], _unit(channel), clock, quantity_named(channel.name))
+                clock = _column_clock(time) if timed else _waveform_clock(channel, stated[channel.path])
+                quantity, place = quantity_named(channel.name), _description(channel)
+                signal = Signal.stored(channel[:], _unit(channel), clock, quantity, description=place)
                 found.append((group.name, channel.name, signal))
     uses = Counter(name for _, name, _ in found)
     return Record(by_name([(f"{group}/{name}" if uses[name] > 1 else name, s) for group, name, s in found]))
@@ -62,6 +53,11 @@ def read(source: Source) -> Record:
 
 def _unit(channel: Any) -> str | None:
     return channel.properties.get("unit_string") or channel.properties.get("NI_UnitDescription")
+
+
+def _description(channel: Any) -> str | None:
+    words = {key.lower(): value for key, value in channel.properties.items() if isinstance(value, str)}
+    return words.get("location") or words.get("description")
 
 
 def _is_time(channel: Any) -> bool:
@@ -72,17 +68,33 @@ def _is_time(channel: Any) -> bool:
 
 def _column_clock(time: Any) -> Clock:
     if time.dtype.kind == "M":
-        return clock_of((time[:] - time[0]) / np.timedelta64(1, "s"))
+        second = np.timedelta64(1, "s")
+        epoch = float((time[0] - np.datetime64(0, "s")) / second)
+        return clock_of((time[:] - time[0]) / second)._replace(epoch=epoch if epoch > 0 else None)
     return clock_of_stamps(np.asarray(time[:], float), seconds_in(_unit(time) or heading(time.name).unit))
 
 
-def _waveform_clock(properties: dict[str, Any]) -> Clock:
+def _waveform_clock(channel: Any, stated: list[Timing]) -> Clock:
+    second = seconds_in(channel.properties.get("wf_xunit_string") or "s")
+    blocks: dict[int, dict[str, float]] = {0: {}}
+    for first, properties in stated:
+        # What is stated after the last sample, or for the first time, describes the samples before it.
+        latest = next(reversed(blocks))
+        for key in properties.keys() - blocks[0].keys():
+            for block in blocks.values():
+                block[key] = properties[key]
+        blocks[first if first < len(channel) else latest] = blocks[latest] | properties
+    steps = [block.get("wf_increment", 1) for block in blocks.values()]
     # An increment of 1 is what LabVIEW writes when it is told none.
-    step = properties.get("wf_increment", 1)
-    second = seconds_in(properties.get("wf_xunit_string") or "s")
-    if step == 1 or not second:
+    if 1 in steps or not second:
         return Clock()
-    began = properties.get("wf_start_time")
-    epoch = float((began - np.datetime64(0, "s")) / np.timedelta64(1, "s")) if began else 0
-    start = second * properties.get("wf_start_offset", 0.0)
-    return Clock(simplest_step(second * step, 1e-12), start, epoch=epoch if epoch > 0 else None)
+    simplest = {step: simplest_step(second * step, 1e-12) for step in set(steps)}
+    counts = np.diff([*blocks, len(channel)]).tolist()
+    epoch, start = blocks[0].get("wf_start_time", 0.0), second * blocks[0].get("wf_start_offset", 0.0)
+    stamps = [
+        block.get("wf_start_time", 0.0) - epoch + second * block.get("wf_start_offset", 0.0)
+        for block in blocks.values()
+    ]
+    durations = [simplest[step] * count for step, count in zip(steps, counts, strict=True)]
+    clocks = [Clock(simplest[step], start, epoch=epoch if epoch > 0 else None) for step in steps]
+    return with_pauses(clocks, counts, pauses(stamps, durations, min(simplest.values())))

@@ -9,6 +9,7 @@ from swaylab.records import limits
 from swaylab.records.clock import Clock, clock_of, simplest_step
 from swaylab.records.formats.fields import FETCH_AGAIN, free_fields, numbers
 from swaylab.records.formats.source import NotARecord, Source, by_name
+from swaylab.records.formats.uff_units import System
 from swaylab.records.record import Record, Signal
 from swaylab.records.units import seconds_in
 
@@ -29,6 +30,7 @@ def matches(source: Source) -> bool:
 
 def read(source: Source) -> Record:
     data, at, pairs = source.data.removeprefix(b"\xef\xbb\xbf"), 0, []
+    system: System | None = None
     while not _END.match(data, at):
         opening = _OPENING.match(data, at)
         if not opening:
@@ -45,8 +47,10 @@ def read(source: Source) -> Record:
             stop = closing.start() if closing else start
         if not closing or (opening[1] == b"58" and not header):
             raise InputError(f"the dataset at byte {at} does not end as announced; {FETCH_AGAIN}")
-        if header and _is_time_record(lines):
-            pairs.append(_channel(lines, data[start:stop], opening[3] if opening[2] else None))
+        if opening[1] == b"164":
+            system = System.of(data[start:stop])
+        elif header and _is_time_record(lines):
+            pairs.append(_channel(lines, data[start:stop], opening[3] if opening[2] else None, system))
         at = closing.end()
     if not pairs:
         raise NotARecord("holds no time record (dataset 58, function type 1); export the time histories")
@@ -78,7 +82,9 @@ def _axis(line: str) -> tuple[int, str, str | None]:
     return int(kind), label, None if unit.upper() in ("", "NONE") else unit
 
 
-def _channel(lines: list[str], body: bytes, binary: bytes | None) -> tuple[str, Signal]:
+def _channel(
+    lines: list[str], body: bytes, binary: bytes | None, system: System | None
+) -> tuple[str, Signal]:
     kind, count, even = _shape(lines)
     limits.check_samples(count)
     quantity, label, unit = _axis(lines[8])
@@ -102,7 +108,11 @@ def _channel(lines: list[str], body: bytes, binary: bytes | None) -> tuple[str, 
     # The step has six digits: 1.52588E-05 stands for 1/65536.
     rounding = 5e-6 / float(f"{abs(step) or 1:e}"[:5])
     clock = Clock(simplest_step(step, rounding), start) if even else clock_of(second * times)
-    return name, Signal.stored(values, unit, clock, _QUANTITIES.get(quantity), description=lines[0].strip())
+    measured, title = _QUANTITIES.get(quantity), lines[0].strip()
+    if system:
+        values, unit = system.applied(values, unit, measured)
+    place = None if title.upper() == "NONE" else title
+    return name, Signal.stored(values, unit, clock, measured, description=place)
 
 
 def _name(lines: list[str], label: str) -> str:

@@ -1,70 +1,79 @@
 """Named arrays, as MAT, NPZ and HDF5 files hold them, made into a record."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from swaylab.errors import InputError
 from swaylab.records import limits
-from swaylab.records.clock import Clock, clock_of_stamps, simplest_step
+from swaylab.records.clock import Clock
 from swaylab.records.formats.source import quantity_named
+from swaylab.records.formats.variable_clocks import Timing, leading_time, timing_of
 from swaylab.records.record import Array, Record, Signal
-from swaylab.records.units import seconds_in
 
-_STEP = re.compile(r"(?:dt|delta_?t|time_?step)(?:_(s|sec|ms))?")
-_RATE = re.compile(r"(?:fs|(?:time_)?sampl(?:e|ing)_?(?:rate|freq|frequency))(?:_hz)?")
-_TIME = re.compile(r"(?:t|times?|time_(?:domain|vector))(?:_(s|sec|ms|us))?")
 # Wider arrays are reached by `column` and `event_axis` alone.
 _LISTED_COLUMNS = 256
 
 
 def record_of(variables: Mapping[str, np.ndarray]) -> Record:
-    """A struct's fields are named `struct.field`, and use the struct's own time if it has one."""
+    """A struct's fields are named `struct.field`, and use the time of the nearest struct that has one."""
     real = {name: value for name, value in variables.items() if value.dtype.kind in "iuf" and value.size}
     limits.check_samples(sum(value.size for value in real.values()))
-    groups: dict[str, dict[str, np.ndarray]] = {"": {}}
-    for name, value in real.items():
-        groups.setdefault(name.rpartition(".")[0], {})[name] = value
-    timings = {group: _timing(members) for group, members in groups.items()}
+    units = _units(variables)
+    timings = _timings(real, units)
     signals, arrays = {}, {}
     for name, value in real.items():
-        clock, times = timings[name.rpartition(".")[0]] or timings[""] or (Clock(), None)
-        if value.size < 2 or value is times:
+        clock, times = next(filter(None, map(timings.get, (name, *_groups(name)))), Timing(Clock()))
+        if value.size < 2 or any(value is timing.times for timing in timings.values()):
             continue
+        unit = units.get(name)
         # Spectra and lists of indices lie beside the signals, and are not on their clock.
         on_clock = times is None or times.size in value.shape
-        arrays[name] = (
-            Array(value, clock, None if times is None else times.size) if on_clock else Array(value)
-        )
-        table = arrays[name].columns()
+        samples = None if times is None else times.size
+        table = Array(value, samples=samples).columns()
+        own = leading_time(table, clock.dt) if table is not None and times is None else None
+        arrays[name] = Array(value, own or clock, samples, unit) if on_clock else Array(value, unit=unit)
         if on_clock and table is not None and table.shape[1] <= _LISTED_COLUMNS:
-            for index, column in enumerate(table.T):
+            for index in range(bool(own), table.shape[1]):
                 label = name if table.shape[1] == 1 else f"{name}[{index}]"
-                signals[label] = Signal.stored(column, None, clock, quantity_named(name))
+                signals[label] = Signal.stored(table[:, index], unit, own or clock, quantity_named(name))
     return Record(signals, arrays=arrays)
 
 
-def _timing(variables: Mapping[str, np.ndarray]) -> tuple[Clock, np.ndarray | None] | None:
-    """The clock that these variables state, and their vector of times."""
-    steps: dict[str, float] = {}
-    clock, times = Clock(), None
-    for name, value in variables.items():
-        word = name.rpartition(".")[2].lower()
-        rounding = 1e-7 if value.dtype == np.float32 else 1e-14
-        try:
-            if value.size == 1 and (step := _STEP.fullmatch(word)):
-                steps[name] = simplest_step(value.item() * (seconds_in(step[1]) or 1), rounding)
-            elif value.size == 1 and _RATE.fullmatch(word):
-                steps[name] = simplest_step(1 / value.item() if value.item() else np.inf, rounding)
-            elif times is None and 1 < value.size == max(value.shape) and (time := _TIME.fullmatch(word)):
-                stamps = value.ravel() if value.dtype.kind == "f" else value.ravel().astype(float)
-                clock, times = clock_of_stamps(stamps, seconds_in(time[1])), value
-                steps |= {name: clock.dt} if clock.dt else {}
-        except InputError as error:
-            raise InputError(f"variable {name!r}: {error}") from None
-    if steps and max(steps.values()) > 1.01 * min(steps.values()):
-        stated = ", ".join(f"{name} gives {step:g} s" for name, step in steps.items())
-        raise InputError(f"states different time steps ({stated}); correct or delete one")
-    clock = clock.otherwise(next(iter(steps.values()), None))
-    return (clock, times) if steps or times is not None else None
+def _groups(name: str) -> Iterator[str]:
+    """The groups that hold a variable, from its own to the root."""
+    while name:
+        name = name.rpartition(".")[0]
+        yield name
+
+
+def _units(variables: Mapping[str, np.ndarray]) -> dict[str, str]:
+    """Units by variable, from texts such as `time_unit`, `time.units` or `units.time`."""
+    texts = {
+        name.lower(): str(value.item()).strip()
+        for name, value in variables.items()
+        if value.dtype.kind == "U" and value.size == 1
+    }
+    units = {}
+    for name in variables:
+        group, dot, word = name.lower().rpartition(".")
+        keys = [f"{name.lower()}{joint}unit{s}" for joint in (".", "_", "") for s in ("s", "")]
+        keys += [f"{group}{dot}units.{word}"]
+        if word in ("t", "tout", "times", "dt"):
+            keys += [f"{group}{dot}time{joint}unit{s}" for joint in ("_", "") for s in ("s", "")]
+        if unit := next(filter(None, map(texts.get, keys)), None):
+            units[name] = unit
+    return units
+
+
+def _timings(real: Mapping[str, np.ndarray], units: Mapping[str, str]) -> dict[str, Timing]:
+    groups: dict[str, dict[str, np.ndarray]] = {}
+    for name, value in real.items():
+        groups.setdefault(next(_groups(name), ""), {})[name] = value
+    timings = {group: timing for group, members in groups.items() if (timing := timing_of(members, units))}
+    # A group of settings alone, as in run.info.fs, speaks for the group that holds it.
+    holding = {group for name, value in real.items() if value.size > 1 for group in (name, *_groups(name))}
+    lent: dict[str, list[Timing]] = {}
+    for group in timings.keys() - holding - {""}:
+        lent.setdefault(next(_groups(group)), []).append(timings[group])
+    agreed = {group: found[0] for group, found in lent.items() if len({t.clock.dt for t in found}) == 1}
+    return agreed | timings
