@@ -24,10 +24,13 @@ def is_diagram(plot: Plot) -> bool:
 
 def plot_figure(plot: Plot, most_points: int) -> dict[str, Any]:
     colours = cycle(COLOURS)
-    traces = [
-        _trace(curve, TONES[curve.tone] if curve.tone else next(colours), most_points)
-        for curve in plot.curves
-    ]
+    traces: list[dict[str, Any]] = []
+    for before, curve in zip([None, *plot.curves], plot.curves, strict=False):
+        if before and curve.label and (curve.label, curve.tone) == (before.label, before.tone):
+            # A fitted line and its points share a colour, and an entry in the legend.
+            traces.append(_trace(curve, traces[-1]["line"]["color"], most_points) | {"showlegend": False})
+        else:
+            traces.append(_trace(curve, TONES[curve.tone] if curve.tone else next(colours), most_points))
     if [(curve.tone, curve.style) for curve in plot.curves[:2]] == [
         ("measured", "line"),
         ("predicted", "line"),

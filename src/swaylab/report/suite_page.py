@@ -1,6 +1,5 @@
 """The page of a suite: incremental dynamic analysis, and fragility."""
 
-import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +10,12 @@ from swaylab.model.readable import readable
 from swaylab.records.units import GRAVITY
 from swaylab.report.numbers import significant
 from swaylab.suites import intensity, table
+from swaylab.suites.ida import NEAR, Curves, ida_curves, stripes
 from swaylab.suites.result import SuiteResult
 
 MOST_CURVES = 100
 MOST_SCALES = 30
-# Runs are pooled by intensity into at most so many bands, of at least so many runs.
-MOST_BANDS, LEAST_IN_BAND = 12, 10
+SHARES = (16, 50, 84)
 
 _TITLES = {
     intensity.PGA: "Peak ground acceleration",
@@ -89,33 +88,38 @@ def fragility_table(result: SuiteResult, measure: str) -> Table:
 
 
 def _analysis(result: SuiteResult) -> Section:
-    strength, columns = _axis(result, result.intensities[0]), result.columns
-    # The rows run by motion, then scale, then draw.
-    shape = result.motions, -1, max(result.draws, 1)
-    order = np.argsort(np.abs(columns["scale"].reshape(shape)[0, :, 0]))
+    strength = _axis(result, result.intensities[0])
     shown = _at_most(np.arange(result.motions), MOST_CURVES)
-    ladders = strength.values.reshape(shape)[shown][:, order, 0]
-    bands = _bands(strength.values)
-    middles = np.array([np.median(strength.values[band]) for band in bands])
-
     plots = []
     for demand in _demands(result):
-        responses = _percentile(demand.values.reshape(shape)[shown][:, order], 50)
-        curves = [
-            Curve("", np.r_[0, x], np.r_[0, y], "line", "faint")
-            if len(order) > 1
-            else Curve("", x, y, "points", "faint")
-            for x, y in zip(responses, ladders, strict=True)
-        ]
-        for share in (16, 50, 84) if len(bands) > 1 else ():
-            x = np.array([_percentile(demand.values[band], share) for band in bands])
-            curves.append(Curve(f"{share}%", x, middles, "line-points" if share == 50 else "dashed"))
+        ida = ida_curves(result, strength.values, demand.values)
+        curves = [curve for part in ida for curve in _each_motion(part, shown)]
+        read = {level: [_percentile(values, share) for share in SHARES] for level, values in stripes(ida)}
+        for share, x in zip(SHARES, np.transpose(list(read.values())), strict=False):
+            curves.append(
+                Curve(f"{share}%", x, np.array(list(read)), "line-points" if share == 50 else "dashed")
+            )
         plots.append(Plot(demand.title, demand.label, strength.label, curves))
     text = "A grey curve is one motion, scaled up" + ", at its median over the draws" * bool(result.draws)
-    text += "; it ends where the model collapses. Percentiles are those of all runs of like intensity."
+    text += "; it ends where the model collapses. "
+    if not read:
+        text += "Too few motions were run at any one intensity for percentiles; add motions or wider scales."
+    elif all(part.intensity.shape[1] == 1 for part in ida):
+        text += f"Percentiles are those of the runs within {NEAR - 1:.0%} of an intensity, scaled to it."
+    else:
+        text += "Percentiles read each curve at the stated intensity, if it has runs on both sides of it."
     if len(shown) < result.motions:
         text += f" {len(shown)} of the {result.motions:,} motions are drawn."
     return Section("Incremental dynamic analysis", plots, text)
+
+
+def _each_motion(curves: Curves, shown: np.ndarray) -> list[Curve]:
+    return [
+        Curve("", np.r_[0, x], np.r_[0, y], "line", "faint")
+        if len(y) > 1
+        else Curve("", x, y, "points", "faint")
+        for x, y in zip(_percentile(curves.demand[shown], 50), curves.intensity[shown], strict=True)
+    ]
 
 
 def _fragility(result: SuiteResult) -> Section:
@@ -123,8 +127,9 @@ def _fragility(result: SuiteResult) -> Section:
         return Section("Fragility", [], "For fragility curves give drift limits, as in --drift-limits 1%,2%.")
     plots = [_fragility_plot(result, measure) for measure in result.intensities]
     text = (
-        "Curves are fitted to all runs by maximum likelihood; points are the share of runs of like intensity "
-        "that reach the limit. The dispersion is that of the motions and the draws alone."
+        "Curves are fitted to all runs by maximum likelihood. A point is the share of the motions that reach "
+        "the limit at that intensity, each read as for the percentiles above. The dispersion is that of the "
+        "motions and the draws alone."
     )
     return Section("Fragility", [*plots, *(fragility_table(result, x) for x in result.intensities)], text)
 
@@ -135,12 +140,14 @@ def _fragility_plot(result: SuiteResult, measure: str) -> Plot:
     # The plot ends with the runs, or where the last curve has risen.
     risen = [f.median * np.exp(3 * f.dispersion) / axis.size for f in fits if f.median and f.dispersion]
     grid = np.linspace(0, min(axis.values.max(), max(risen, default=np.inf)), 401)[1:]
-    curves = [Curve(fit.limit, grid, fit.probability(grid * axis.size)) for fit in fits if fit.median]
-    bands = [band for band in _bands(axis.values) if np.median(axis.values[band]) <= grid[-1]]
-    middles = np.array([np.median(axis.values[band]) for band in bands])
-    for limit in result.limits:
-        shares = [np.mean(result.columns[limit.column][band] >= limit.value) for band in bands]
-        curves.append(Curve("", middles, np.array(shares), "points", "measured"))
+    curves = []
+    for limit, fit in zip(result.limits, fits, strict=True):
+        if fit.median:
+            curves.append(Curve(limit.label, grid, fit.probability(grid * axis.size)))
+        ida = ida_curves(result, axis.values, result.columns[limit.column])
+        shares = {level: np.mean(values >= limit.value) for level, values in stripes(ida, grid[-1])}
+        if shares:
+            curves.append(Curve(limit.label, np.array([*shares]), np.array([*shares.values()]), "points"))
     return Plot(axis.title, axis.label, "Probability of reaching the limit", curves)
 
 
@@ -169,14 +176,6 @@ def _axis(result: SuiteResult, column: str) -> _Axis:
 def _percentile(values: np.ndarray, share: float) -> np.ndarray:
     """Along the last axis. It is always one of the values, so a collapse (inf) counts as the largest."""
     return np.percentile(values, share, axis=-1, method="inverted_cdf")
-
-
-def _bands(strength: np.ndarray) -> list[np.ndarray]:
-    """Runs of like intensity. The bands grow narrower towards the top, where the runs are few and matter."""
-    order, count = np.argsort(strength), min(MOST_BANDS, len(strength) // LEAST_IN_BAND)
-    spare = len(order) - count * LEAST_IN_BAND
-    above = [round(spare * (n / max(count, 1)) ** 2) + n * LEAST_IN_BAND for n in range(count + 1)]
-    return [order[len(order) - more : len(order) - fewer] for fewer, more in itertools.pairwise(above)][::-1]
 
 
 def _at_most(values: np.ndarray, count: int) -> np.ndarray:
