@@ -4,9 +4,8 @@ import sys
 
 import pytest
 
-from swaylab.cli.compile_cache import keep_compiled_programs
-
-FOLDER = "JAX_COMPILATION_CACHE_DIR"
+from swaylab.cli import compile_cache
+from swaylab.cli.compile_cache import FOLDER, keep_compiled_programs
 
 
 @pytest.fixture
@@ -29,7 +28,18 @@ def test_a_folder_that_cannot_be_made_is_done_without(environment, tmp_path):
     assert FOLDER not in environment
 
 
-def test_programs_are_kept_only_when_asked_and_damaged_ones_do_no_harm(environment, tmp_path):
+def test_the_entries_longest_unused_are_dropped(environment, tmp_path, monkeypatch):
+    monkeypatch.setattr(compile_cache, "MOST_BYTES", 250)
+    folder = tmp_path / "swaylab"
+    folder.mkdir()
+    for name, read, written in [("a-cache", 9, 1), ("b-cache", 2, 2), ("c-cache", 3, 3), ("notes", 0, 0)]:
+        (folder / name).write_bytes(bytes(100))
+        os.utime(folder / name, (read, written))
+    keep_compiled_programs()
+    assert sorted(path.name for path in folder.iterdir()) == ["a-cache", "c-cache", "notes"]
+
+
+def test_programs_are_kept_only_when_asked_and_damaged_ones_are_replaced(environment, tmp_path):
     script = f"""
 import os, sys, swaylab.cli.main
 assert {FOLDER!r} not in os.environ
@@ -42,4 +52,5 @@ print(jax.jit(lambda x: x + 1)(1))
         done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
         assert (done.stdout, done.stderr) == ("2\n", "")
         (entry,) = (tmp_path / "swaylab").iterdir()
+        assert entry.stat().st_size > 100
         entry.write_bytes(entry.read_bytes()[:100])

@@ -1,22 +1,66 @@
 """Keep compiled programs from one command to the next. JAX reads these variables when it is imported."""
 
 import contextlib
+import glob
 import os
+import re
 import tempfile
 import warnings
 from pathlib import Path
+from typing import Any
+
+MOST_BYTES = 256 * 2**20
+FOLDER = "JAX_COMPILATION_CACHE_DIR"
+# JAX names an entry by its program, a hash and this.
+SUFFIX = "-cache"
+UNREADABLE = "Error reading persistent compilation cache entry for '(.*?)'"
 
 
 def keep_compiled_programs() -> None:
-    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+    if FOLDER not in os.environ:
         # With no home, or no folder to write to, every command compiles afresh.
         with contextlib.suppress(OSError, RuntimeError):
             folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "swaylab"
             # The files hold machine code, so no other user may write there.
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _trim(folder)
             tempfile.TemporaryFile(dir=folder).close()
-            os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
+            os.environ[FOLDER] = str(folder)
     # By default JAX keeps only what took a second to compile, and most of ours take less.
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
-    # A full disk or a damaged entry costs only the time to compile.
-    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+    # A full disk costs only the time to compile.
+    warnings.filterwarnings("ignore", "Error writing persistent compilation cache")
+    if FOLDER in os.environ:
+        _replace_damaged_entries(Path(os.environ[FOLDER]))
+
+
+def _trim(folder: Path) -> None:
+    """Drop the entries longest unused. JAX's own limit reads the whole folder at each write."""
+    entries = []
+    # Another command may be trimming too.
+    for path in folder.glob(f"*{SUFFIX}"):
+        with contextlib.suppress(OSError):
+            status = path.stat()
+            entries.append((max(status.st_atime, status.st_mtime), status.st_size, path))
+    room = MOST_BYTES
+    for _, size, path in sorted(entries, reverse=True):
+        room -= size
+        if room < 0:
+            with contextlib.suppress(OSError):
+                path.unlink()
+
+
+def _replace_damaged_entries(folder: Path) -> None:
+    """JAX warns of a damaged entry and compiles afresh, but writes the result only if the entry is gone."""
+    show = warnings.showwarning
+
+    def remove_or_show(message: Warning | str, *where: Any, **more: Any) -> None:
+        if not (unreadable := re.match(UNREADABLE, str(message))):
+            return show(message, *where, **more)
+        # The warning names the program but not the hash, so each of its entries goes.
+        for path in folder.glob(f"{glob.escape(unreadable[1])}-*{SUFFIX}"):
+            with contextlib.suppress(OSError):
+                path.unlink()
+
+    warnings.showwarning = remove_or_show
+    warnings.filterwarnings("always", UNREADABLE)
