@@ -1,11 +1,14 @@
-"""A real Dask scheduler and two worker processes, all on loopback."""
+"""A real Dask scheduler and worker processes, all on loopback. The scheduler has no swaylab."""
 
 import json
+import os
+import shutil
 import socket
 import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,27 +16,72 @@ from suite_cases import BUILDING, motions
 
 import swaylab
 from swaylab import InputError, RunError, progress
-from swaylab.suites import workers
+from swaylab.suites import cluster
+from swaylab.suites.fingerprint import FINGERPRINT, fingerprint
 
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-SCALES = np.arange(1, 129) / 64
+PACKAGE = Path(swaylab.__file__).parent
+DEADLINE = 90
+# More batches than two workers are given at once.
+SHAKING, SCALES = motions(1, duration=1.0), np.arange(1, 1025) / 512
+
+
+def until(condition):
+    deadline = time.monotonic() + DEADLINE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+class Farm:
+    """A scheduler, and workers that have this swaylab, another, or none."""
+
+    def __init__(self, folder, stack):
+        self._folder, self._stack, self.workers = folder, stack, {}
+        (folder / "none" / "swaylab").mkdir(parents=True)
+        (folder / "none" / "swaylab" / "__init__.py").write_text("raise ModuleNotFoundError(name='swaylab')")
+        shutil.copytree(PACKAGE, folder / "another" / "swaylab")
+        with (folder / "another" / "swaylab" / "suites" / "table.py").open("a") as file:
+            file.write("DIGITS = 2\n")
+        card = folder / "scheduler.json"
+        self.scheduler = self._dask(folder / "none", "scheduler", "--port", "0", "--scheduler-file", card)
+        until(lambda: card.exists() and card.read_text().endswith("}"))
+        self.address = json.loads(card.read_text())["address"]
+        self.client = stack.enter_context(distributed.Client(self.address, set_as_default=False))
+
+    def staff(self, **kinds):
+        """Replace the workers with these, by name."""
+        for worker in self.workers.values():
+            worker.kill()
+        options = "--no-nanny", "--nthreads", "1", "--local-directory", self._folder
+        self.workers = {
+            name: self._dask(self._folder / kind, "worker", self.address, "--name", name, *options)
+            for name, kind in kinds.items()
+        }
+        until(lambda: set(self.names().values()) == set(kinds))
+
+    def names(self):
+        return {address: about["name"] for address, about in self.client.scheduler_info()["workers"].items()}
+
+    def suite(self, folder):
+        return swaylab.suite(BUILDING, SHAKING, folder, scales=SCALES, scheduler=self.address)
+
+    def _dask(self, first, *arguments):
+        words = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(first), str(PACKAGE.parent)])}
+        process = self._stack.enter_context(subprocess.Popen(words, cwd=self._folder, env=environment))
+        self._stack.callback(process.kill)
+        return process
 
 
 @pytest.fixture
-def dask(tmp_path):
-    """Starts `dask` with these arguments, and kills it after the test."""
+def farm(tmp_path_factory, monkeypatch):
+    monkeypatch.setattr(cluster, "PATIENCE", DEADLINE)
     with ExitStack() as stack:
-
-        def start(*arguments):
-            words = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]
-            process = stack.enter_context(subprocess.Popen(words, cwd=tmp_path))
-            stack.callback(process.kill)
-            return process
-
-        yield start
+        yield Farm(tmp_path_factory.mktemp("farm"), stack)
 
 
 def after_the_first_batch(action):
@@ -46,50 +94,70 @@ def after_the_first_batch(action):
     return progress.shown_by(contextmanager(lambda label, total: (yield advance)))
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_table(dask, tmp_path, monkeypatch):
-    shaking = motions(48)
-    swaylab.suite(BUILDING, shaking, tmp_path / "local", scales=SCALES)
-    local = (tmp_path / "local" / "peaks.csv").read_bytes()
+def test_a_cluster_gives_the_local_table_whatever_it_loses(farm, tmp_path, monkeypatch):
+    def table(name):
+        return (tmp_path / name / "peaks.csv").read_bytes()
 
-    card = tmp_path / "scheduler.json"
-    scheduler = dask("scheduler", "--port", "0", "--scheduler-file", card)
-    while not (card.exists() and card.read_text().endswith("}")):
-        assert scheduler.poll() is None
-        time.sleep(0.1)
-    address = json.loads(card.read_text())["address"]
-    with monkeypatch.context() as patch, pytest.raises(RunError, match="has no workers"):
-        patch.setattr(workers, "PATIENCE", 3)
-        swaylab.suite(BUILDING, shaking, tmp_path / "idle", scheduler=address)
+    swaylab.suite(BUILDING, SHAKING, tmp_path / "local", scales=SCALES)
+    farm.staff(first="this", second="this")
+    processes = [psutil.Process(process.pid) for process in (farm.scheduler, *farm.workers.values())]
+    assert {s.laddr.ip for process in processes for s in process.net_connections()} == {"127.0.0.1"}
 
-    options = "--no-nanny", "--nthreads", "1", "--local-directory", tmp_path
-    team = {name: dask("worker", address, "--name", name, *options) for name in ("first", "second")}
-    with distributed.Client(address, set_as_default=False) as client:
-        client.wait_for_workers(2, timeout=120)
-        sockets = [s for p in (scheduler, *team.values()) for s in psutil.Process(p.pid).net_connections()]
-        assert {s.laddr.ip for s in sockets} == {"127.0.0.1"}
+    def kill_a_worker_that_holds_a_batch():
+        holdings = farm.client.processing(), farm.client.has_what()
+        holder = next(worker for part in holdings for worker in part if part[worker])
+        farm.workers[farm.names()[holder]].kill()
 
-        def kill_a_worker_that_holds_a_batch():
-            holders = [
-                worker for part in (client.processing(), client.has_what()) for worker in part if part[worker]
-            ]
-            team[client.scheduler_info()["workers"][holders[0]]["name"]].kill()
+    with after_the_first_batch(kill_a_worker_that_holds_a_batch):
+        farm.suite(tmp_path / "one lost")
+    assert len(farm.names()) == 1 and table("one lost") == table("local")
 
-        with after_the_first_batch(kill_a_worker_that_holds_a_batch):
-            swaylab.suite(BUILDING, shaking, tmp_path / "cluster", scales=SCALES, scheduler=address)
-        assert len(client.nthreads()) == 1
-    assert (tmp_path / "cluster" / "peaks.csv").read_bytes() == local
+    # A worker that joins later is checked by the batch that it is given.
+    with (
+        after_the_first_batch(lambda: farm.staff(late="another")),
+        pytest.raises(RunError, match=r"the worker at tcp://127\.0\.0\.1:\d+ has another swaylab"),
+    ):
+        farm.suite(tmp_path / "cut")
+    assert swaylab.suite(BUILDING, SHAKING, tmp_path / "cut", scales=SCALES).resumed
+    assert table("cut") == table("local")
 
-    # With the scheduler lost the suite fails, and resumes anywhere.
-    with monkeypatch.context() as patch, pytest.raises(RunError, match="to resume"):
-        patch.setattr(workers, "PATIENCE", 3)
-        with after_the_first_batch(scheduler.kill):
-            swaylab.suite(BUILDING, shaking, tmp_path / "cut", scales=SCALES, scheduler=address)
-    assert swaylab.suite(BUILDING, shaking, tmp_path / "cut", scales=SCALES).resumed
-    assert (tmp_path / "cut" / "peaks.csv").read_bytes() == local
+
+def test_what_stops_a_cluster_is_said(farm, tmp_path, monkeypatch):
+    farm.staff(bare="none")
+    with pytest.raises(RunError, match="has no swaylab"):
+        farm.suite(tmp_path)
+
+    # As if that worker had joined after the first check.
+    with monkeypatch.context() as patch:
+        patch.setattr(cluster._Cluster, "check_workers", lambda self: None)
+        with cluster.cluster_workers(farm.address) as workers:
+            patch.undo()
+            with pytest.raises(RunError, match="has no swaylab"):
+                workers.start(len, ())()
+
+            monkeypatch.setattr(cluster, "PATIENCE", 1)
+            farm.staff()
+            with pytest.raises(RunError, match="no worker is left"):
+                workers.start(len, ())()
+            with pytest.raises(RunError, match="has no workers"):
+                farm.suite(tmp_path)
+
+            pending = workers.start(len, ())
+            farm.client.close()
+            farm.scheduler.kill()
+            with pytest.raises(RunError, match=r"is lost.* to resume"):
+                pending()
+
+
+def test_line_endings_do_not_make_another_swaylab(tmp_path):
+    shutil.copytree(PACKAGE, tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__"))
+    path = tmp_path / "copy" / "errors.py"
+    path.write_text(path.read_text("utf-8"), "utf-8", newline="\r\n")
+    assert fingerprint(tmp_path / "copy") == FINGERPRINT
 
 
 def test_a_scheduler_that_does_not_answer_is_reported(tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "PATIENCE", 0.3)
+    monkeypatch.setattr(cluster, "PATIENCE", 0.3)
     with socket.socket() as deaf, pytest.raises(RunError, match="no Dask scheduler answers"):
         deaf.bind(("127.0.0.1", 0))
         swaylab.suite(BUILDING, motions(1), tmp_path, scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
@@ -105,5 +173,5 @@ def test_dask_is_needed_only_for_a_scheduler(tmp_path, monkeypatch):
     for module in ("dask", "distributed"):
         monkeypatch.setitem(sys.modules, module, None)
     assert swaylab.suite(BUILDING, motions(1), tmp_path).runs == 1
-    with pytest.raises(InputError, match=r"swaylab\[cluster\]"):
+    with pytest.raises(InputError, match=r"dask\[distributed\]"):
         swaylab.suite(BUILDING, motions(1), tmp_path, scheduler="never used")

@@ -81,6 +81,12 @@ def test_what_has_changed_since_an_interruption_is_run_again(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["peaks.csv", "report.html", "result.json"]
 
 
+def test_pieces_made_by_other_code_are_run_again(tmp_path, monkeypatch):
+    interrupted(BUILDING, motions(2), tmp_path, scales=SCALES)
+    monkeypatch.setattr(pieces, "FINGERPRINT", "other code")
+    assert swaylab.suite(BUILDING, motions(2), tmp_path, scales=SCALES).resumed == 0
+
+
 def test_unreadable_motions_are_listed_and_the_rest_go_on(tmp_path):
     good = written(motions(2), tmp_path)
     (tmp_path / "cut.AT2").write_text("UNITS OF G\nNPTS= 100, DT= .01 SEC\n0.1 0.2\n")

@@ -19,13 +19,14 @@ from swaylab.records.channels import RecordOptions, inputs
 from swaylab.report.suite_page import suite_page
 from swaylab.study.loading import as_model, known_model
 from swaylab.suites.batches import batches
+from swaylab.suites.cluster import cluster_workers
 from swaylab.suites.fragility import COLLAPSE, drift_limit, fit_fragility
 from swaylab.suites.motions import Motions, Source
 from swaylab.suites.pieces import Pieces
 from swaylab.suites.result import SuiteResult
 from swaylab.suites.running import gather, spool
 from swaylab.suites.table import Layout
-from swaylab.suites.workers import workers
+from swaylab.suites.workers import local_workers
 
 FILES = ("peaks.csv", *RESULTS)
 MAX_RUNS = 2_000_000
@@ -63,7 +64,8 @@ def suite(
 
     pieces = Pieces(folder, layout)
     with spool(folder) as table:
-        with workers(scheduler) as pool, progress.task("Running", runs) as advance:
+        workers = local_workers() if scheduler is None else cluster_workers(scheduler)
+        with workers as pool, progress.task("Running", runs) as advance:
             cut = batches(given.read(finder), np.array(scales, float), drawn.values, finder.runs_at_once)
             found = gather(cut, layout, pieces, pool, table, advance)
         limits += [COLLAPSE] * bool(found.columns["collapsed"].any())

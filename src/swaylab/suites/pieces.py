@@ -1,7 +1,7 @@
 """Finished batches on disk, so that a killed suite resumes.
 
-Each is a table named by a hash of the model and the batch. So whatever has changed since is run again,
-and nothing of another suite can find its way into this one.
+Each is a table named by a hash of the code, the model and the batch. So whatever has changed since is run
+again, and nothing of another suite can find its way into this one.
 """
 
 import contextlib
@@ -9,7 +9,6 @@ import hashlib
 import json
 import shutil
 from dataclasses import asdict
-from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from swaylab import atomic
 from swaylab.errors import Notice
 from swaylab.records.writing import write_table
 from swaylab.suites.batches import Batch
+from swaylab.suites.fingerprint import FINGERPRINT
 from swaylab.suites.table import Layout, Rows
 
 FOLDER = "unfinished"
@@ -38,7 +38,7 @@ class Pieces:
         model = layout.finder.model
         data, arrays = model.pack()
         settings = [part.to_table() for part in (model.options, *model.channels.values())]
-        described = [metadata.version("swaylab"), layout.columns, layout.finder.period, dict(model.ranges)]
+        described = [FINGERPRINT, layout.columns, layout.finder.period, dict(model.ranges)]
         self._model = hashlib.sha256(json.dumps([*described, *settings, data], sort_keys=True).encode())
         for array in arrays.values():
             self._model.update(array.tobytes())

@@ -5,7 +5,6 @@ import io
 import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -17,8 +16,8 @@ from swaylab.errors import Notice
 from swaylab.progress import Advance
 from swaylab.suites.batches import Batch
 from swaylab.suites.pieces import Piece, Pieces
-from swaylab.suites.table import FLAGS, Layout, Rows
-from swaylab.suites.workers import Workers
+from swaylab.suites.table import FLAGS, Layout
+from swaylab.suites.workers import Pending, Workers
 
 
 class Gathered(NamedTuple):
@@ -50,7 +49,7 @@ def gather(
     warnings: dict[Notice, None] = {}
     blocks, resumed = [], 0
     for batch, outcome in _in_order(batches, layout, pieces, workers):
-        piece = outcome if isinstance(outcome, Piece) else pieces.keep(batch, outcome.result())
+        piece = outcome if isinstance(outcome, Piece) else pieces.keep(batch, outcome())
         resumed += len(batch.draw) * isinstance(outcome, Piece)
         text = io.StringIO(piece.table.decode(), newline="")
         next(csv.reader(text))
@@ -69,11 +68,11 @@ def gather(
 
 def _in_order(
     batches: Iterable[Batch], layout: Layout, pieces: Pieces, workers: Workers
-) -> Iterator[tuple[Batch, Piece | Future[Rows]]]:
+) -> Iterator[tuple[Batch, Piece | Pending]]:
     """Each batch with its piece from an earlier run, or its work. Only a few are under way at a time."""
-    waiting: deque[tuple[Batch, Piece | Future[Rows]]] = deque()
+    waiting: deque[tuple[Batch, Piece | Pending]] = deque()
     for batch in batches:
-        waiting.append((batch, pieces.find(batch) or workers.executor.submit(layout.run, batch)))
+        waiting.append((batch, pieces.find(batch) or workers.start(layout.run, batch)))
         while len(waiting) > 2 * workers.threads():
             yield waiting.popleft()
     yield from waiting
