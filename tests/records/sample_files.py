@@ -36,10 +36,10 @@ def peer():
     return header + rows(GAL / 980.665, "15.7E", 5)
 
 
-def csmip(values=GAL, announced=None, recorder=2, station=10):
+def csmip(values=GAL, announced=None, recorder=2, station=10, start=""):
     count = announced or len(values)
     text = (
-        f"Corrected accelerogram   00000-TEST   Chan {recorder:2}:  90 Deg\n"
+        f"Corrected accelerogram   00000-TEST   Chan {recorder:2}:  90 Deg\n{start}\n"
         f"Chan {recorder:2}:  90 Deg  (Sta Chn: {station:2})  Location: Roof\n"
         f"{count} points of instrument- and baseline-corrected accel, veloc and displ data\n"
         f"Peak acceleration = {abs(values).max():9.3f}    cm/sec/sec\n"
@@ -52,9 +52,16 @@ def csmip(values=GAL, announced=None, recorder=2, station=10):
     return text + f"/&  ----------  End of data for channel {recorder}  ----------\n"
 
 
-def cosmos():
+def restate(header, values):
+    for at, value in (values or {}).items():
+        header[at] = value
+
+
+def cosmos(stated_integers=None, stated_reals=None):
     integers, reals = np.full(100, -999), np.full(100, -999.0)
     integers[[0, 49]], reals[[61, 63]] = (2, 7), (1000 * STEP, PEAK)
+    restate(integers, stated_integers)
+    restate(reals, stated_reals)
     return (
         "Corrected acceleration    (Format v01.20 with 2 text lines)\nSta Chan   7: 90 Deg Location: Roof\n"
         f" 100 Integer-header values follow on  10 lines, Format= (10I8)\n{rows(integers, '8d', 10)}"
@@ -65,11 +72,12 @@ def cosmos():
     )
 
 
-def smc():
+def smc(stated_integers=None, event="*", comment="none"):
     integers, reals = np.full(48, -32768), np.full(50, 1.7e38)
     integers[[8, 15, 16]], reals[[1, 29, 31]] = (3, 1, len(GAL)), (1 / STEP, GAL.max(), GAL.min())
-    header = "2 CORRECTED ACCELEROGRAM\n" + "*\n" * 10 + rows(integers, "10d", 8) + rows(reals, "15.7E", 5)
-    return header + "| none\n" + rows(GAL, "10.4f", 8)
+    restate(integers, stated_integers)
+    header = f"2 CORRECTED ACCELEROGRAM\n*\n*\n{event}\n" + "*\n" * 7 + rows(integers, "10d", 8)
+    return header + rows(reals, "15.7E", 5) + f"| {comment}\n" + rows(GAL, "10.4f", 8)
 
 
 def knet():
@@ -97,9 +105,9 @@ def esm(kind="ACCELERATION", unit="cm/s^2"):
     )
 
 
-def sac(values=ACCELERATION, begin=0.0, component="HNE", order="<"):
+def sac(values=ACCELERATION, begin=0.0, component="HNE", order="<", angles=(-12345, -12345)):
     floats, integers = np.full(70, -12345, f"{order}f4"), np.full(40, -12345, f"{order}i4")
-    floats[[0, 1, 2, 5]] = STEP, values.min(), values.max(), begin
+    floats[[0, 1, 2, 5, 57, 58]] = STEP, values.min(), values.max(), begin, *angles
     integers[:7], integers[[9, 15, 16, 35]] = (2020, 2, 3, 4, 5, 0, 6), (len(values), 1, 8, 1)
     words = [b"-12345  "] * 24
     words[0], words[20] = b"STA     ", component.encode().ljust(8)

@@ -12,7 +12,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _ZONES = {"utc": 0, "gmt": 0, "z": 0, "cet": 1, "cest": 2, "jst": 9, "hst": -10, "akst": -9, "akdt": -8}
 _ZONES |= {"pst": -8, "pdt": -7, "mst": -7, "mdt": -6, "est": -5, "edt": -4}
 _TIME = re.compile(
-    r"(?<![\d:])(\d\d?): ?(\d\d?): ?(\d\d?(?:[.,]\d*)?)(?![\d.]*[x*])\s*([ap]m)?\s*"
+    r"(?<!\d)(\d\d?): ?(\d\d?): ?(\d\d?(?:[.,]\d*)?)(?![\d.]*[x*])\s*([ap]m)?\s*"
     r"(?:(?:utc|gmt)?([-+])(\d\d?):?(\d\d)?\b|([a-z]+))?"
 )
 

@@ -4,7 +4,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from typing import Literal
 
 from swaylab.errors import InputError
@@ -22,7 +21,6 @@ _STAMP = re.compile(
     r"(?:[\w ,./-]{6,24}?[\sT_])?(\d{1,2}):(\d\d):(\d\d(?:[.,]\d+)?)\s*([ap]m)?\s*(?:z|utc|[-+]\d\d:?\d\d)?",
     re.IGNORECASE,
 )
-_DATES = r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", r"(\d\d?)\.(\d\d?)\.(\d{4})"
 
 
 def number(cell: str, decimal: str) -> float | None:
@@ -47,18 +45,6 @@ def time_of_day(cell: str) -> float | None:
         return None
     hours = int(stamp[1]) % 12 + 12 * (stamp[4].lower() == "pm") if stamp[4] else int(stamp[1])
     return 3600 * hours + 60 * int(stamp[2]) + float(stamp[3].replace(",", "."))
-
-
-def midnight(cell: str) -> float:
-    """When a stamp's day began, in seconds since 1970. A date that may be read two ways counts as 1970's."""
-    iso, dotted = (re.search(rf"(?<!\d){form}(?!\d)", cell) for form in _DATES)
-    zone = re.search(r":\d\d(?:[.,]\d+)?\s*([-+])(\d\d):?(\d\d)\s*$", cell)
-    offset = int(f"{zone[1]}1") * (3600 * int(zone[2]) + 60 * int(zone[3])) if zone else 0
-    year, month, day = map(int, iso.groups() if iso else dotted.groups()[::-1] if dotted else (1970, 1, 1))
-    try:
-        return datetime(year, month, day, tzinfo=UTC).timestamp() - offset
-    except ValueError:
-        return -offset
 
 
 def kind(cell: str) -> Kind:

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from swaylab.errors import InputError
+from swaylab.records.dates import moment_in
 from swaylab.records.formats import cells, layout
 from swaylab.records.formats.layout import Heading, Row
+from swaylab.records.formats.table_starts import stated_start
 
 _REMARK = re.compile(r"(comment|note|remark|event|marker|label)s?")
 
@@ -23,8 +25,9 @@ class Columns:
     used: list[int]
     decimal: str
     dt: float | None
-    # When the day of each column of stamps began.
-    midnights: dict[int, float] = field(default_factory=dict)
+    # The first moment in each column of stamps, and the start that the header states.
+    moments: dict[int, float | None] = field(default_factory=dict)
+    start: float | None = None
     # Campbell loggers write NAN as others write -9999.
     nan_is_code: bool = False
 
@@ -50,12 +53,12 @@ class Columns:
         sample = rows[first :: max(1, len(rows) * len(used) // 20_000)]
         numeric = (row[at] for row in sample for at in used if at < len(row) and kinds[at] == "number")
         decimal = cells.decimal_mark(numeric, separator)
-        # The date may have a column of its own before the time's.
-        midnights = {
-            at: cells.midnight(" ".join(rows[first][: at + 1])) for at in used if kinds[at] == "stamp"
-        }
+        # The date may have a column of its own.
+        notes = [cell for cell, kind in zip(rows[first], kinds, strict=False) if kind == "text"]
+        moments = {at: moment_in(" ".join([rows[first][at], *notes])) for at in used if kinds[at] == "stamp"}
         campbell = any(row[0] == "TOA5" for row in above if row)
-        return cls(first, kinds, headings, used, decimal, layout.stated_step(above), midnights, campbell)
+        step, start = layout.stated_step(above), stated_start(above)
+        return cls(first, kinds, headings, used, decimal, step, moments, start, campbell)
 
     def values(self, rows: Iterable[tuple[int, Row]], unit: str = "line") -> np.ndarray:
         """The used columns of these numbered rows, cell by cell, naming any that is at fault."""

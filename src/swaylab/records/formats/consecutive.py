@@ -26,7 +26,7 @@ def _repeated(before: Signal, after: Signal) -> int:
     return max(0, round((_end(before) - after.start) / (after.dt or np.inf)) + 1)
 
 
-def _continues(before: Signal, after: Signal) -> bool:
+def _continues(name: str, before: Signal, after: Signal) -> bool:
     if not (before.dt and after.dt and abs(after.dt / before.dt - 1) < 0.01):
         return False
     if (before.unit, before.epoch, before.description) != (after.unit, after.epoch, after.description):
@@ -34,6 +34,9 @@ def _continues(before: Signal, after: Signal) -> bool:
     if not (before.start < after.start <= _end(before) + _SEAM * before.dt and _end(before) < _end(after)):
         return False
     count = _repeated(before, after)
+    # Files that mostly overlap are those of two sensors, unless a network and station name the channel.
+    if 4 * (count - 1) > len(after.values) and name.count(".") < 2:
+        return False
     return not count or np.array_equal(before.values[-count:], after.values[:count], equal_nan=True)
 
 
@@ -58,7 +61,9 @@ def _successors(parts: Mapping[str, Record]) -> dict[str, str]:
     costs = {
         (a, b): _unlikeness(a, b)
         for a, b in near
-        if all(_continues(parts[a][name], s) for name, s in parts[b].signals.items() if name in parts[a])
+        if all(
+            _continues(name, parts[a][name], s) for name, s in parts[b].signals.items() if name in parts[a]
+        )
     }
     onward, backward = defaultdict(list), defaultdict(list)
     for (a, b), cost in costs.items():

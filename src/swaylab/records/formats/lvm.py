@@ -133,8 +133,7 @@ def _written_step(segment: _Segment, at: int) -> float | None:
     if abs(1 / simplest - round(1 / simplest)) < 1e-6:
         return simplest
     # Digitisers divide a binary or decimal rate.
-    near = [other for other in _DIGITISER_STEPS if abs(other - step) <= rounding]
-    return near[0] if near and float(f"{step:.1e}") != step else simplest
+    return next((other for other in _DIGITISER_STEPS if abs(other - step) <= rounding), simplest)
 
 
 def _clock(segments: list[_Segment], at: int, counts: list[int], columns: list[np.ndarray | None]) -> Clock:

@@ -6,18 +6,19 @@ import numpy as np
 
 from swaylab.errors import InputError, Notice
 from swaylab.records.clock import Clock, clock_of, clock_of_stamps
+from swaylab.records.dates import DAY
 from swaylab.records.formats import timing
 from swaylab.records.formats.columns import Columns
 from swaylab.records.formats.layout import TIME_NAME, Heading
 from swaylab.records.formats.mending import mended
 from swaylab.records.formats.source import by_name, quantity_named
+from swaylab.records.formats.table_starts import with_stamps, with_start
 from swaylab.records.record import Array, Record, Signal
 from swaylab.records.units import seconds_in
 
 _COUNTER = re.compile(r"|#|n|no\.?|nr\.?|id|idx|index|row|record|scan|step|samples?(\W?no\.?)?|\w*counter")
 # Time columns whose makers fix the unit.
 _TICKS = {"sampletimefine": 1e-6, "millis": 1e-3, "micros": 1e-6, "seconds": 1.0, "sec": 1.0, "secs": 1.0}
-_DAY = 86400
 
 
 def record_of(columns: Columns, table: np.ndarray, lines: np.ndarray, recorder: bool = False) -> Record:
@@ -27,7 +28,8 @@ def record_of(columns: Columns, table: np.ndarray, lines: np.ndarray, recorder: 
     table.flags.writeable = False
     notices, headings = [], columns.headings
     timed = not headings or TIME_NAME.fullmatch(headings[columns.used[0]].name)
-    if timed and table.shape[1] > 1 and (static := timing.static_rows(table[:, 0])):
+    counted = columns.kinds[columns.used[0]] != "stamp" and table.shape[1] > 1
+    if timed and counted and (static := timing.static_rows(table[:, 0])):
         message = f"time restarts at line {lines[static]}; the gravity analysis above it is left out"
         notices.append(Notice("rows-left-out", message))
         table, lines = table[static:], lines[static:]
@@ -39,6 +41,9 @@ def record_of(columns: Columns, table: np.ndarray, lines: np.ndarray, recorder: 
     else:
         clock = _take_first_column(columns, channels, lines, recorder)
         named = dict.fromkeys(channels, Heading("", None))
+    for at, first in columns.moments.items():
+        clock = with_stamps(clock, every[at], first)
+    clock = with_start(clock, columns.start)
     others = {} if headings else {at: every[at] for at in every.keys() - channels}
     names = [name or f"column{at}" for at, (name, _) in named.items()]
     whole = mended(names, [channels[at] for at in named], clock, lines, columns.nan_is_code)
@@ -60,9 +65,9 @@ def _rises(values: np.ndarray) -> bool:
     return bool(np.all(np.diff(values) > 0))
 
 
-def _wall_clock(stamps: np.ndarray, midnight: float, lines: np.ndarray) -> Clock:
-    since = np.round(np.unwrap(stamps, period=_DAY) - stamps[0], 9)
-    return clock_of(since, lines)._replace(epoch=midnight + float(stamps[0]))
+def _wall_clock(stamps: np.ndarray, first: float | None, lines: np.ndarray) -> Clock:
+    since = np.round(np.unwrap(stamps, period=DAY) - stamps[0], 9)
+    return clock_of(since, lines)._replace(epoch=first)
 
 
 def _take_named_clock(
@@ -97,7 +102,7 @@ def _take_named_clock(
         if kind == kinds[best] and not np.allclose(times, stamps, equal_nan=True):
             raise InputError("has several time columns that differ; save one table for each")
     if columns.kinds[best] == "stamp":
-        return _wall_clock(stamps, columns.midnights[best], lines)
+        return _wall_clock(stamps, columns.moments[best], lines)
     if headings[best].name.lower() == "sampletimefine":
         stamps = np.unwrap(stamps, period=2**32) - stamps[0]  # each sensor counts from its own start
     return clock_of_stamps(stamps, size, lines).otherwise(columns.dt)
@@ -111,7 +116,7 @@ def _take_first_column(
     if not others:
         return Clock(columns.dt)
     if columns.kinds[at] == "stamp":
-        return _wall_clock(channels.pop(at), columns.midnights[at], lines)
+        return _wall_clock(channels.pop(at), columns.moments[at], lines)
     # In a pushover the first column is the load factor, and a displacement advances steadily.
     if recorder and not timing.steady(first) and any(map(timing.steady, others)):
         del channels[at]
