@@ -108,6 +108,12 @@ def test_tdms_runs_an_hour_apart_need_a_window(tmp_path):
     assert later.values == pytest.approx(-GAL)
 
 
+def test_tdms_blocks_with_short_pauses_are_no_even_record(tmp_path):
+    record = read(saved(tmp_path / "a.tdms", tdms(*((start, STEP, GAL[:125]) for start in range(4)))))
+    with pytest.raises(InputError, match=r"gap in time from 0\.496 s to 1 s"):
+        align(record)
+
+
 @pytest.mark.parametrize("slow", [20, 500])
 def test_a_changed_tdms_increment_holds_from_its_segment_on(tmp_path, slow):
     times = np.append(0.01 * np.arange(1000), 10 + 0.02 * np.arange(slow))

@@ -9,7 +9,7 @@ import numpy as np
 from swaylab.errors import InputError, Notice
 from swaylab.records import dates, limits
 from swaylab.records.calculus import sample_at
-from swaylab.records.clock import simplest_step
+from swaylab.records.clock import STEP_LINE, simplest_step
 from swaylab.records.record import Record, Signal
 
 # Samples this close, as a share of the step, are simultaneous.
@@ -72,10 +72,9 @@ def _refuse_holes(signal: Signal, times: np.ndarray, place: str, remedy: str) ->
         long = float(np.quantile(steps, 0.95, method="lower"))
         longest = 1.75 * max(long, signal.dt) if signal.dt else 20 * long
         if np.mean(steps == 0) > 0.25:
-            raise InputError(
-                f"{place}: its times repeat; write them with more digits, or delete them and give dt"
-            )
-        for at in np.flatnonzero(steps > longest):
+            other = "" if signal.lines is None else f", or {STEP_LINE}"
+            raise InputError(f"{place}: its times repeat; write them with more digits{other}")
+        for at in np.flatnonzero(steps > longest).tolist():
             # A run of equal long steps is a slower rate.
             if np.sum(np.isclose(steps[max(at - 7, 0) : at + 8], steps[at], rtol=1e-6, atol=0)) < 8:
                 raise InputError(f"{place} has a gap in time from {where(at)} to {where(at + 1)}; {remedy}")

@@ -126,4 +126,4 @@ def _derived(record: Record, name: str, channel: Channel, options: RecordOptions
         values, quantity = -channel.moving_mass * values, "force"
     if options.band:
         values = band_pass(values, record.dt, *options.band)
-    return Signal(values, record.dt, record[name].start, quantity, SI_UNITS[quantity])
+    return replace(record[name], values=values, quantity=quantity, unit=SI_UNITS[quantity])

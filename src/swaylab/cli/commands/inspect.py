@@ -31,7 +31,7 @@ def command(
         "peak (SI)": [channel.peak for channel in channels],
     }
     dates = {channel.date for channel in channels}
-    stated = {
+    stated: dict[str, list[Any]] = {
         "location": [channel.description for channel in channels],
         "direction": [_direction(channel) for channel in channels],
         "first sample": [channel.date for channel in channels] if len(dates) > 1 else [],

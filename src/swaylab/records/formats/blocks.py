@@ -101,15 +101,16 @@ def _true_clock(run: list[Block], resolution: float) -> Clock:
 
 def pauses(stamps: Sequence[float], durations: Sequence[float], dt: float) -> np.ndarray:
     """The pause before each block that a computer stamped: none, where its clock's jitter explains it."""
-    advance = np.diff(stamps)
-    # A stamp that is repeated says nothing of its block, so the next one answers for both.
     begun = np.cumsum([0, *durations[:-1]])
-    stated = np.flatnonzero(np.append(True, advance != 0))
-    excess = np.diff((np.array(stamps) - begun)[stated])
-    jitter = 1.0 if all(stamp % 1 == 0 for stamp in stamps) else max(_TICK, 0.5 * dt)
-    if excess.min(initial=0) < -max(1.0, jitter) - _DRIFT * begun[-1]:
+    ahead = np.array(stamps) - begun
+    if all(stamp % 1 == 0 for stamp in stamps) and np.ptp(ahead) < 1:
+        return np.zeros(len(stamps))
+    # A stamp that is repeated says nothing of its block, so the next one answers for both.
+    stated = np.flatnonzero(np.append(True, np.diff(stamps) != 0))
+    excess = np.diff(ahead[stated])
+    if excess.min(initial=0) < -max(1.0, dt) - _DRIFT * begun[-1]:
         raise InputError("its blocks' times overlap or run backwards; save each run to a file of its own")
-    jitter = max(jitter, -2 * excess.min(initial=0))
+    jitter = max(_TICK, 0.5 * dt, -2 * excess.min(initial=0))
     found = np.zeros(len(stamps))
     found[stated[1:]] = np.where(excess >= jitter + 1e-4 * np.diff(begun[stated]), excess, 0)
     return found

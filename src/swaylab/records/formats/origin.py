@@ -9,7 +9,7 @@ from swaylab.records.record import Record
 
 
 def _epochs(record: Record) -> set[float]:
-    clocks = (*record.signals.values(), *(array.clock for array in record.arrays.values()))
+    clocks = [signal.clock for signal in record.signals.values()] + [a.clock for a in record.arrays.values()]
     return {clock.epoch for clock in clocks if clock.epoch is not None}
 
 

@@ -29,7 +29,7 @@ class Timing(NamedTuple):
 class _Chunk(NamedTuple):
     """An object's share of each chunk of data. DAQmx channels share their bytes."""
 
-    count: int = 0
+    samples: int = 0
     size: int = 0
     shared: bool = False
 
@@ -94,5 +94,5 @@ def timings(data: bytes) -> dict[str, list[Timing]]:
         whole = shared or sum(chunks[path].size for path in active)
         if flags & _RAW_DATA and whole:
             for path in active:
-                samples[path] += chunks[path].count * size // whole
+                samples[path] += chunks[path].samples * size // whole
     return found
