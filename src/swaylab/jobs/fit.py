@@ -16,6 +16,7 @@ from swaylab.methods.grey_box import GreyBox
 from swaylab.model.base import Fit, Method, Problem
 from swaylab.records.channels import Channel, Channels, RecordOptions, inputs
 from swaylab.records.finding import resolve_quantities
+from swaylab.records.offsets import without_offsets
 from swaylab.records.preparing import prepare
 from swaylab.records.record import Record
 from swaylab.report import fit_page
@@ -121,6 +122,7 @@ def _check(method: Method, problem: Problem, test: Sequence[Record]) -> None:
 def _run(method: Method, problem: Problem, test: Sequence[Record], folder: Path | None, title: str) -> Fit:
     if folder:
         atomic.make_folder(folder)
+    problem, test = _zeroed(method, problem, test)
     result = assess(method.fit(problem), problem, test)
     if folder:
         check_folder(folder)  # a long fit leaves time for the folder to change
@@ -128,6 +130,19 @@ def _run(method: Method, problem: Problem, test: Sequence[Record], folder: Path 
             saving.write(result.model, stage / "model.sway", {"name": method.name, **method.to_table()})
             write_results(stage, to_json(result), fit_page(result, title))
     return result
+
+
+def _zeroed(method: Method, problem: Problem, test: Sequence[Record]) -> tuple[Problem, Sequence[Record]]:
+    """Where no offset is fitted, a raw ground motion loses its own, as it will in `simulate`."""
+
+    def zeroed(records: Sequence[Record]) -> list[Record]:
+        return [without_offsets(record, problem.channels, problem.options) for record in records]
+
+    if problem.hybrid:
+        return problem, test
+    if method.name == "sequence":
+        return replace(problem, train=zeroed(problem.train)), zeroed(test)
+    return problem, test if problem.options.warm_up else zeroed(test)
 
 
 def to_json(result: Fit) -> dict[str, Any]:

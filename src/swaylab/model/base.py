@@ -68,7 +68,7 @@ class Model(ABC):
         given = scaled(given, scale)
         prediction = self.predict(given)
         warnings = (*given.warnings, *prediction.warnings, *extrapolation(self, given, prediction))
-        return replace(prediction, name=given.name, warnings=warnings)
+        return replace(prediction, name=given.name, warnings=warnings, simulated=True)
 
     def _silence(self, duration: float) -> Record:
         dt = self.natural_step()

@@ -1,17 +1,15 @@
 """From a record as read to the signals that a study asks for."""
 
-import math
-from dataclasses import replace
-
 from swaylab.errors import InputError, Notice, suggestion
-from swaylab.records import finding
+from swaylab.records import calibrating, finding
 from swaylab.records.aligning import align, within
 from swaylab.records.calculus import band_pass
 from swaylab.records.channels import Channel, Channels, RecordOptions, inputs
 from swaylab.records.health import check_health
+from swaylab.records.offsets import without_offsets
 from swaylab.records.reading import with_step
 from swaylab.records.record import Record, Signal
-from swaylab.records.units import SI_UNITS, channel_unit
+from swaylab.records.units import SI_UNITS
 
 
 def prepare(
@@ -19,30 +17,54 @@ def prepare(
 ) -> Record:
     """The study's inputs and outputs under their own names, in SI and on one clock.
 
-    With `inputs_only` the record is any motion to simulate: the study's window does not apply, and what
-    the file states of itself replaces what the study says of its own files.
+    With `inputs_only` the record is any motion to simulate: the study's window does not apply, a channel's
+    scale and baseline apply only to a record of its own sensor, and a raw motion loses its offset.
     """
     record = with_step(record, options.dt)
     window = None if inputs_only else options.window
     wanted = inputs(channels) if inputs_only else [n for n, c in channels.items() if c.role != "reference"]
     if not wanted:
-        raise InputError(f"{record.name}: the model has no input to read from it; give a duration instead")
+        raise InputError(
+            f"{record.name}: the model has no input to read from it; simulate it with a duration instead"
+        )
+    found = dict(channels)
     if inputs_only:
-        channels = {**channels, **{name: _as_found(record, name, channels) for name in wanted}}
-    references = {name: _reference(name, channels) for name in wanted}
+        found |= {name: _as_found(record, name, channels) for name in wanted}
+    origin = calibrating.other_origin(record, channels) if inputs_only else None
+    references = {name: _reference(name, found) for name in wanted}
     signals: dict[str, Signal] = {}
     notices: list[Notice] = []
     for name in dict.fromkeys([*wanted, *filter(None, references.values())]):
-        channel = channels[name]
+        written, channel = channels[name], found[name]
         place = f"{record.name}: channel {channel.source or name!r}"
         stored = finding.find(record, name, channel)
-        signals[name] = _calibrated(stored, name, channel, place, inputs_only)
+        if not inputs_only:
+            _check_quantity(stored, name, channel, place)
+        # Numbers with no unit mean nothing without the study's, and its scale is part of that.
+        foreign = None
+        if finding.stated_quantity(stored):
+            renamed = f"is not named {written.source or name!r}" if channel.source != written.source else None
+            foreign = origin or renamed or calibrating.in_other_unit(stored, name, written)
+        found[name] = calibrating.uncalibrated(channel) if foreign else channel
+        if inputs_only or foreign:
+            notices += calibrating.assumption(place, name, written, found[name], foreign)
+        signals[name] = calibrating.calibrated(stored, name, found[name], place)
         notices += check_health(within(stored, window, place).values, signals[name].quantity, place)
     aligned = align(Record(signals, record.name, (*record.warnings, *notices)), window)
     if options.band and options.band[0] >= 0.4999 / aligned.dt:
         raise InputError(f"{record.name} holds nothing above {0.5 / aligned.dt:g} Hz; lower the band")
-    prepared = {name: _derived(aligned, name, channels[name], options) for name in wanted}
-    return Record(prepared, record.name, aligned.warnings)
+    derived = {name: _derived(aligned, name, found[name], options) for name in wanted}
+    prepared = Record(derived, record.name, aligned.warnings)
+    return without_offsets(prepared, found, options) if inputs_only else prepared
+
+
+def _check_quantity(signal: Signal, name: str, channel: Channel, place: str) -> None:
+    quantity = finding.quantity_of(signal, name, channel, place)
+    if channel.quantity not in (None, quantity):
+        raise InputError(
+            f"{place} is in {signal.unit}, which measures {quantity}, but channels.{name} is fitted as "
+            f"{channel.quantity}; give every record the same quantity"
+        )
 
 
 def _reference(name: str, channels: Channels) -> str | None:
@@ -84,27 +106,6 @@ def _as_found(record: Record, name: str, channels: Channels) -> Channel:
     if other and finding.spelt(other.source or channel.relative_to or "", record.signals) is None:
         changes["relative_to"] = None  # swaylab's own output holds the difference
     return channel.model_copy(update=changes)
-
-
-def _calibrated(signal: Signal, name: str, channel: Channel, place: str, inputs_only: bool) -> Signal:
-    """The signal in SI, scaled, and with its baseline removed."""
-    quantity = finding.quantity_of(signal, name, channel, place)
-    given, stated = finding.study_unit(name, channel), channel_unit(signal.unit)
-    if not inputs_only and channel.quantity not in (None, quantity):
-        raise InputError(
-            f"{place} is in {signal.unit}, which measures {quantity}, but channels.{name} is fitted as "
-            f"{channel.quantity}; give every record the same quantity"
-        )
-    if stated:
-        # A scale belongs to the study's unit, and goes with it when the file's differs.
-        agrees = given is None or (given.quantity == quantity and math.isclose(given.factor, stated.factor))
-        factor = channel.scale if agrees and not inputs_only else 1.0
-    else:
-        factor = channel.scale * (given.factor if given else 1.0)
-    offset = within(signal, channel.baseline, place, "baseline").values.mean() if channel.baseline else 0.0
-    return replace(
-        signal, values=(signal.values - offset) * factor, quantity=quantity, unit=SI_UNITS[quantity]
-    )
 
 
 def _derived(record: Record, name: str, channel: Channel, options: RecordOptions) -> Signal:

@@ -102,6 +102,8 @@ class Record:
     name: str = "record"
     warnings: tuple[Notice, ...] = field(default=(), repr=False)
     arrays: Mapping[str, Array] = field(default_factory=dict, repr=False)
+    # A model's response, or the table of one: no sensor's scale or baseline belongs to it.
+    simulated: bool = field(default=False, repr=False)
 
     @classmethod
     def from_arrays(
