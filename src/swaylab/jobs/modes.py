@@ -8,16 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from swaylab import atomic, overwriting
-from swaylab.errors import InputError, Notice, suggestion
+from swaylab.errors import InputError, Notice, listed, suggestion
 from swaylab.jobs.results import RESULTS, write_results
 from swaylab.methods.subspace import Survey, find_modes
 from swaylab.methods.subspace.figures import survey_sections
+from swaylab.methods.subspace.transients import short_burst
 from swaylab.model.display import Page
 from swaylab.model.results import Mode
-from swaylab.records.aligning import align
+from swaylab.records.aligning import align, within
 from swaylab.records.clock import checked_step
 from swaylab.records.finding import spelt, stated_quantity
 from swaylab.records.health import check_health
+from swaylab.records.labels import on_ground
 from swaylab.records.reading import read, with_step
 from swaylab.records.record import Record
 from swaylab.records.settings import in_si
@@ -45,32 +47,33 @@ def modes(
     *,
     channels: Sequence[str] | None = None,
     band: tuple[float | str, float | str] | None = None,
+    window: tuple[float | str, float | str] | None = None,
     dt: float | str | None = None,
     output: str | os.PathLike[str] | None = None,
 ) -> FoundModes:
     """The modes in a record of ambient, randomly forced or freely decaying response.
 
-    `band` limits the search, and `dt` is the step where the file states none. With `output`, that
-    folder gets result.json and report.html.
+    `band` limits the search, `window` is the span of time to use, and `dt` is the step where the file states
+    none. With `output`, that folder gets result.json and report.html.
     """
     folder = None if output is None else Path(output)
-    try:
-        span = None if band is None else (in_si(band[0], "Hz"), in_si(band[1], "Hz"))
-    except ValueError as error:
-        raise InputError(f"band: {error}") from None
+    span, times = _span("band", band, "Hz"), _span("window", window, "s")
+    if times and times[0] >= times[1]:
+        raise InputError("window must rise: give its earlier end first")
     if folder:
         overwriting.refuse_other_results("modes", folder, RESULTS)
     if isinstance(source, Record):
         whole = with_step(source, None if dt is None else checked_step(dt, source.name))
     else:
         whole = read(source, dt)
-    record = _responses(whole, [channels] if isinstance(channels, str) else channels)
+    record = _responses(whole, [channels] if isinstance(channels, str) else channels, times)
     if folder:
         atomic.make_folder(folder)
 
     names = list(record.signals)
     try:
         survey = find_modes(record.stack(names), record.dt, span, names)
+        _refuse_burst(record)
     except InputError as error:
         raise InputError(f"{record.name}: {error}") from None
     warnings = [*record.warnings, *survey.warnings]
@@ -82,10 +85,32 @@ def modes(
     return result
 
 
-def _responses(record: Record, wanted: Sequence[str] | None) -> Record:
+def _span(key: str, ends: tuple[float | str, float | str] | None, unit: str) -> tuple[float, float] | None:
+    if ends is None:
+        return None
+    try:
+        low, high = ends
+        return in_si(low, unit), in_si(high, unit)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{key}: {error}") from None
+
+
+def _refuse_burst(record: Record) -> None:
+    if burst := short_burst(record.stack(record.signals), record.dt):
+        first, last = record.time[0] + burst
+        raise InputError(
+            f"its motion is a forced transient, strong from {first:.4g} to {last:.4g} s, and too short for "
+            "responses alone to show the modes; fit a study with the ground or load as its input and "
+            'kind = "modal", or give a --window of ambient motion or free decay'
+        )
+
+
+def _responses(record: Record, wanted: Sequence[str] | None, window: tuple[float, float] | None) -> Record:
     """The chosen channels on one clock, with a warning for each that is dead or clipped."""
     if not record.signals:
         raise InputError(f"{record.name} holds several events in one array; save one event to a file")
+    if not wanted:
+        record = _off_the_ground(record)
     names = [_named(record, name) for name in wanted] if wanted else _commonest_kind(record)
     if len(names) > MOST_CHANNELS:
         raise InputError(
@@ -95,13 +120,32 @@ def _responses(record: Record, wanted: Sequence[str] | None) -> Record:
     signals = {name: record[name] for name in names}
     if any(signal.dt is None and signal.times is None for signal in signals.values()):
         raise InputError(f"{record.name} states no time step; give it in seconds, as in --dt 0.01")
-    aligned = align(Record(signals, record.name, record.warnings))
-    health = [
-        notice
-        for name, signal in signals.items()
-        for notice in check_health(signal.values, signal.quantity, f"{record.name}: channel {name!r}")
-    ]
+    aligned = align(Record(signals, record.name, record.warnings), window)
+    health: list[Notice] = []
+    for name, signal in signals.items():
+        place = f"{record.name}: channel {name!r}"
+        health += check_health(within(signal, window, place).values, signal.quantity, place)
     return replace(aligned, warnings=(*aligned.warnings, *health))
+
+
+def _off_the_ground(record: Record) -> Record:
+    """The ground's motion is the load, and its peaks would pass for modes."""
+    kept = {name: signal for name, signal in record.signals.items() if not on_ground(name, signal)}
+    grounds = [name for name in record.signals if name not in kept]
+    if not grounds:
+        return record
+    if not kept:
+        raise InputError(
+            f"{record.name} marks every channel as the ground's ({listed(grounds, 6)}); "
+            "name any that are on the structure with --channels"
+        )
+    # Of a sensor's acceleration, velocity and displacement, name the one that would have been used.
+    shown = [name for name in _commonest_kind(record) if name in grounds] or grounds
+    message = (
+        f"{record.name}: left out {listed(shown, 12)}, which the file marks as the ground's; "
+        "--channels chooses otherwise"
+    )
+    return replace(record, signals=kept, warnings=(*record.warnings, Notice("ground-channel", message)))
 
 
 def _named(record: Record, name: str) -> str:

@@ -41,12 +41,15 @@ def look_up(record: Record, source: str, column: int | None) -> Signal | None:
     array = record.arrays[name]
     table = array.columns()
     if table is None:
-        raise InputError(f"{place} has shape {array.values.shape}; give event_axis in its entry of [records]")
+        raise InputError(
+            f"{place} has shape {array.values.shape}; save one event to a file, or for a fit give event_axis "
+            "in its entry of [records]"
+        )
     width = table.shape[1]
     if (column is None and width > 1) or (column or 0) >= width:
         raise InputError(
             f"{place} has shape {array.values.shape}; give the channel a column from 0 to {width - 1}, "
-            "or give event_axis if these are events"
+            "or save that column alone; if these are a fit's events, give event_axis"
         )
     return Signal.stored(table[:, column or 0], array.unit, array.clock)
 
@@ -95,12 +98,13 @@ def quantity_of(signal: Signal, name: str, channel: Channel, place: str) -> str:
         return stated
     if given is None:
         problem = f"is in {signal.unit!r}, which is not a known unit" if signal.unit else "states no unit"
-        header = f"{name} ({units.SI_UNITS[expected or signal.quantity or 'acceleration']})"
+        header = f"{channel.source or name} ({units.SI_UNITS[expected or signal.quantity or 'acceleration']})"
         other = f'head the column as in "{header}"'
         if signal.unit == "counts":
             other = "give a folder that holds the miniSEED and its StationXML"
         raise InputError(
-            f"{place} {problem}; give channels.{name} a unit (and a scale if need be), or {other}"
+            f"{place} {problem}; give channels.{name} a unit (and a scale if need be) in the study, "
+            f"or {other}"
         )
     if given.quantity != expected:
         raise InputError(

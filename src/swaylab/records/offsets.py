@@ -37,7 +37,8 @@ def without_offsets(record: Record, channels: Channels, options: RecordOptions) 
             signals[name] = replace(signal, values=signal.values - offset)
             message = (
                 f"{record.name}: {name!r} rides on a constant {offset:.4g} {signal.unit}, which was taken "
-                f"for the sensor's zero and removed; if it is a load, give channels.{name} offset = false"
+                f"for the sensor's zero and removed; if it is a load, give channels.{name} "
+                "offset = false in the study"
             )
             notices.append(Notice("offset", message))
     return replace(record, signals=signals, warnings=tuple(notices))

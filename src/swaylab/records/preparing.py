@@ -52,7 +52,10 @@ def prepare(
         notices += check_health(within(stored, window, place).values, signals[name].quantity, place)
     aligned = align(Record(signals, record.name, (*record.warnings, *notices)), window)
     if options.band and options.band[0] >= 0.4999 / aligned.dt:
-        raise InputError(f"{record.name} holds nothing above {0.5 / aligned.dt:g} Hz; lower the band")
+        raise InputError(
+            f"{record.name} holds nothing above {0.5 / aligned.dt:g} Hz, where the band lies; give a "
+            "record with a shorter step, or lower the study's band"
+        )
     derived = {name: _derived(aligned, name, found[name], options) for name in wanted}
     prepared = Record(derived, record.name, aligned.warnings)
     return without_offsets(prepared, found, options) if inputs_only else prepared
@@ -87,7 +90,12 @@ def _as_found(record: Record, name: str, channels: Channels) -> Channel:
         only = next(iter(record.signals)) if len(record.signals) == len(inputs(channels)) == 1 else None
         source = finding.spelt(name, record.signals) or only
         if source is None:
-            return channel
+            # A saved model's `from` cannot be changed, so the remedy must lie with the file too.
+            sought, names = channel.source or name, {**record.arrays, **record.signals}
+            raise InputError(
+                f"{record.name} has no channel {sought!r} for channels.{name}; give the input that name in "
+                f"the file, or set its from in the study: {suggestion(sought, names)}"
+            )
         signal = record[source]
         if not finding.stated_quantity(signal) and signal.quantity not in (None, channel.quantity):
             raise InputError(

@@ -18,6 +18,7 @@ from swaylab.records.formats.merging import merged
 from swaylab.records.formats.origin import undated
 from swaylab.records.formats.source import NotARecord, Source
 from swaylab.records.record import Record
+from swaylab.records.writing import is_written_record
 
 
 def read(path: str | os.PathLike[str], dt: float | str | None = None, *, start_times: bool = True) -> Record:
@@ -34,7 +35,8 @@ def read(path: str | os.PathLike[str], dt: float | str | None = None, *, start_t
         if not record.signals and not record.arrays:
             raise InputError("holds no channels; check that it is the record, in a format that swaylab reads")
     notices = tuple(replace(notice, message=f"{path}: {notice.message}") for notice in record.warnings)
-    return with_step(replace(record, name=str(path), warnings=notices), step)
+    record = replace(record, name=str(path), warnings=notices, simulated=is_written_record(path))
+    return with_step(record, step)
 
 
 def with_step(record: Record, dt: float | None) -> Record:

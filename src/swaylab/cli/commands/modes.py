@@ -20,6 +20,9 @@ def command(
     band: Annotated[
         str | None, typer.Option(metavar="LOW,HIGH", help="Search only this band, in Hz.")
     ] = None,
+    window: Annotated[
+        str | None, typer.Option(metavar="START,END", help="Use only this span, in the file's seconds.")
+    ] = None,
     dt: Annotated[
         str | None, typer.Option(metavar="SECONDS", help="The time step, where the file states none.")
     ] = None,
@@ -33,6 +36,7 @@ def command(
         file,
         channels=[name.strip() for text in channels or () for name in text.split(",") if name.strip()],
         band=None if band is None else _span(band),
+        window=None if window is None else _span(window, "--window", "times; give them in seconds", "10,70"),
         dt=None if dt is None else _value(dt),
         output=output,
     )
@@ -51,10 +55,12 @@ def command(
     print(f"Report: {(output / 'report.html').resolve()}")
 
 
-def _span(text: str) -> tuple[float | str, float | str]:
-    ends = re.split(r"\s*(?:,|:|\bto\b|(?<![eE])-)\s*|(?<=[\dz])\s+(?=[\d.])", text.strip())
+def _span(
+    text: str, option: str = "--band", ends_are: str = "frequencies; give them in Hz", example: str = "0.5,20"
+) -> tuple[float | str, float | str]:
+    ends = re.split(r"\s*(?:,|:|\bto\b|(?<=[^eE])-)\s*|(?<=[\dzs])\s+(?=[\d.])", text.strip())
     if len(ends) != 2 or not all(ends):
-        raise InputError(f"--band {text!r} is not two frequencies; give them in Hz, as in --band 0.5,20")
+        raise InputError(f"{option} {text!r} is not two {ends_are}, as in {option} {example}")
     return _value(ends[0]), _value(ends[1])
 
 

@@ -27,7 +27,9 @@ def short_burst(values: np.ndarray, dt: float) -> tuple[float, float] | None:
     power = np.einsum("fc,fc->f", spectra, spectra.conj()).real
     above_noise = np.cumsum(np.maximum(power - 3 * np.median(power), 0), dtype=float)
     # In cycles over the whole record.
-    low, middle, high = np.maximum(np.searchsorted(above_noise, above_noise[-1] * np.array([0.1, 0.5, 0.95])), 4)
+    low, middle, high = np.maximum(
+        np.searchsorted(above_noise, above_noise[-1] * np.array([0.1, 0.5, 0.95])), 4
+    )
     kept = spectra[: 2 * high + 1]
     kept = kept @ np.linalg.eigh((kept.T @ kept.conj()).real)[1][:, -COMPONENTS:]
     signals = fft.irfft(kept, axis=0).astype(float)
