@@ -43,7 +43,7 @@ def codes(record):
     return [notice.code for notice in record.warnings]
 
 
-@pytest.mark.parametrize("spacing", [0, 0.001])
+@pytest.mark.parametrize("spacing", [0, 0.001, 0.015])
 @pytest.mark.parametrize("size", [2, 3, 5, 32, 100])
 def test_bursts_are_spread_evenly(table, size, spacing):
     row = np.arange(1200) + 1
@@ -123,6 +123,12 @@ def test_a_missing_code_is_no_sample(table, code):
         align(table(timed(DT * np.arange(1200), values)))
 
 
+def test_a_code_near_the_range_shows_by_its_leap(table):
+    values = 200 * floors(dt=0.005)
+    values[400, 0] = 999
+    assert table(timed(DT * np.arange(1200), values))["a"].values.max() < 700
+
+
 def test_a_peak_that_reads_like_a_code_stays(table):
     counts = np.round(floors() * 999 / floors().max()).clip(-999)
     assert np.array_equal(table(timed(DT * np.arange(1200), counts)).stack("abc"), counts)
@@ -161,6 +167,13 @@ def test_a_wrapped_series_is_one_channel(table, width, count, smooth):
     assert list(record.signals) == ["column0"] and np.array_equal(record["column0"].values, values)
 
 
+def test_a_wrapped_series_needs_no_last_line_break(table):
+    values = quake()
+    text = lines((values[at : at + 5] for at in range(0, 1003, 5)), " ", ".5e")
+    assert np.array_equal(table(text[:-1])["column0"].values, values)
+    assert np.array_equal(table(text[:-3])["column0"].values, values[:-1])
+
+
 def test_wrapped_times_are_kept(table):
     pairs = np.column_stack([0.01 * np.arange(1000), quake(1000)])
     led = np.column_stack([pairs[::5, 0], pairs[:, 1].reshape(-1, 5)])
@@ -179,7 +192,9 @@ def test_channels_with_no_header_are_not_a_wrapped_series(table, seed):
 
 
 @pytest.mark.parametrize("width", [1, 2, 5])
-@pytest.mark.parametrize("head", ["399 0.0200", "0.02 399", "399, .02", "399\n0.02", "dt = 0.02 s\n399"])
+@pytest.mark.parametrize(
+    "head", ["399 0.0200", "0.02 399", "399, .02", "399 points at .02 s", "399\n0.02", "dt = 0.02 s\n399"]
+)
 def test_a_bare_count_and_step(table, head, width):
     values = quake(399)
     body = lines((values[at : at + width] for at in range(0, 399, width)), " ", ".5e")
@@ -201,6 +216,7 @@ def test_a_count_that_is_not_met_is_refused(table, head):
         "# Columns: time,a,b,c",
         "Fields:,t,a,b,c\nUnits:,s,V,V,V",
         "!Time,a,b,c",
+        "2024\nDate,Time,Operator,Site\nMonday,noon,Ann,Roof\n" + "a note\n" * 4 + "t,a,b,c",
         "Time  1 - default,a,b,c\ns,V,V,V\n" + "Amplifier 1,Amplifier 2,Amplifier 3,Amplifier 4\n" * 9,
         "Time (s),a,b,c\n" + "Sensor,not set,no tare,Bessel\n" * 6 + "A last note",
         "Time,10:00\nSite,Roof\nBy,Ann\nRig,East\nt,a,b,c",

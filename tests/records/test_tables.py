@@ -79,6 +79,8 @@ def test_every_form_of_a_table_reads_alike(tmp_path, form):
         (CLEAN.replace("0.5\n", "0,5\n"), "line 3 has 4 cells"),
         (CLEAN.replace("0.0,0.0", "#DIV/0!,0.0"), "line 2, column 'time'"),
         (CLEAN.replace("0.0,0.0", "about 0,0.0"), "line 2, column 'time'"),
+        ("# " + CLEAN.replace("0.0,0.0", "about 0,0.0"), "line 2, column 'time'"),
+        (CLEAN.replace("0.0,0.0", "Infinity,0.0"), "line 2: the time is missing"),
         (EUROPEAN.replace("1250,25", "1.250"), "line 3: '1.250' does not use the table's decimal mark"),
         ("t,a\n0 s,1\n1 s,2\n2 s,3\n", "hold a unit; move it"),
         (CLEAN + BODY, "line 6: time runs backwards"),

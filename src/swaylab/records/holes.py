@@ -17,18 +17,23 @@ _HUGE = 1e30
 
 
 def coded(values: np.ndarray) -> np.ndarray:
-    """Where a code such as -9999 stands for a missing sample. Within the channel's range it is a value."""
+    """Where a code such as -9999 stands for a missing sample, and is not a value that the signal reached."""
     none = np.zeros(len(values), bool)
     extremes = np.abs([np.fmin.reduce(values), np.fmax.reduce(values)])
     if not (np.isin(extremes, _CODES) | (extremes >= _HUGE)).any():
         return none
     suspect = np.isin(np.abs(values), _CODES) | (np.abs(values) >= _HUGE)
-    rest = values[~suspect & np.isfinite(values)]
+    known = ~suspect & np.isfinite(values)
+    rest = values[known]
     if len(rest) < _FEWEST or not np.ptp(rest):
-        return none
+        return suspect & (values < 0) if suspect.sum() >= _FEWEST > len(rest) else none
     # A hammer's blow or a clipped peak also stands apart, but less far, and a code is mostly negative.
-    below, above = rest.min() - 0.5 * np.ptp(rest), rest.max() + 3 * np.ptp(rest)
-    return suspect & (((values < below) & (values < 0)) | (values > above))
+    outside = ((values < rest.min() - 0.5 * np.ptp(rest)) & (values < 0)) | (
+        values > rest.max() + 3 * np.ptp(rest)
+    )
+    around = np.interp(np.arange(len(values)), np.flatnonzero(known), rest)
+    leaps = np.abs(values - around) > 3 * np.abs(np.diff(rest)).max()
+    return suspect & (outside | leaps)
 
 
 def few(holes: int, samples: int) -> bool:

@@ -58,7 +58,8 @@ _MAX_LABEL = 80
 
 def _plain(text: str) -> str:
     """Superscripts, micro signs and the like in ASCII."""
-    text = unicodedata.normalize("NFKC", text).replace("\N{GREEK SMALL LETTER MU}", "u")
+    text = unicodedata.normalize("NFKC", text)
+    text = re.sub("(?i)\N{GREEK SMALL LETTER MU}", "u", text)
     return text.replace("\N{MINUS SIGN}", "-").replace("**", "^").strip()
 
 

@@ -10,7 +10,8 @@ from swaylab.errors import InputError
 
 Kind = Literal["number", "stamp", "empty", "text"]
 
-_MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "inf", "+inf", "-inf", "-", "--"}
+_MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--"}
+_MISSING |= {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity")}
 _LONGEST = 400
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[ed][-+]?\d+)?", re.ASCII)
 _GROUPED = {

@@ -35,7 +35,7 @@ class Columns:
     def of(
         cls, rows: Sequence[Row], above: Sequence[Row] | None = None, separator: str | None = None
     ) -> "Columns":
-        first, kinds = layout.find_data(rows)
+        first, kinds = layout.find_data(rows, above or ())
         above = (rows if above is None else above)[:first]
         width = max(at for at, kind in enumerate(kinds) if kind in ("number", "stamp")) + 1
         headings = layout.find_headings(

@@ -49,7 +49,7 @@ def _carries_unit(cell: str) -> bool:
     )
 
 
-def find_data(rows: Sequence[Row]) -> tuple[int, list[Kind]]:
+def find_data(rows: Sequence[Row], with_comments: Sequence[Row] = ()) -> tuple[int, list[Kind]]:
     """The first row of numbers, and the kind of each column, from the opening rows of a table."""
     filled = [row for row in map(trimmed, rows) if row]
     limits.check_channels(max(map(len, filled), default=0))
@@ -79,8 +79,9 @@ def find_data(rows: Sequence[Row]) -> tuple[int, list[Kind]]:
 
     first = next(at for at, row in enumerate(rows) if is_data(row))
     # A spoilt row just below the header is still data, so that it is reported and not dropped.
-    above = [at for at in range(first) if trimmed(rows[at])]
-    if len(above) > 1 and is_spoilt(rows[above[-1]], rows[above[-2]]):
+    every = [*with_comments[:first], *rows[len(with_comments) : first]]
+    above = [at for at in range(first) if trimmed(every[at])]
+    if len(above) > 1 and trimmed(rows[above[-1]]) and is_spoilt(rows[above[-1]], every[above[-2]]):
         first = above[-1]
     return first, kinds
 
@@ -149,7 +150,7 @@ def find_headings(above: Sequence[Row], width: int, data: Row) -> list[Heading] 
     def rank(at: int) -> tuple[bool, ...]:
         row, near = rows[at], at >= len(rows) - 4
         over_units = units_below(at) == at + 1
-        with_units = any(units.is_unit(heading(cell).unit or "") for cell in row)
+        with_units = 2 * sum(units.is_unit(heading(cell).unit or "") for cell in row) > len(row)
         whole = near or width > 2 or over_units or with_units
         timed = any(map(_is_time, row)) and whole
         # Notes repeat from column to column, and names do not.
@@ -162,8 +163,17 @@ def find_headings(above: Sequence[Row], width: int, data: Row) -> list[Heading] 
         )
 
     candidates = list(filter(names_columns, range(len(rows))))
-    named = [at for at in candidates if not _is_unit_row(rows[at]) and (at >= len(rows) - 4 or any(rank(at)))]
-    named = named or [at for at in candidates if at >= len(rows) - 4]
+    named = [at for at in candidates if not _is_unit_row(rows[at])]
+    near = [at for at in named if at >= len(rows) - 4]
+
+    def over_notes(at: int) -> bool:
+        """Whether a row further up outranks those near the data."""
+        by_column = 2 * sum(len(row) >= width for row in rows[at + 1 :]) > len(rows) - at - 1
+        return any(rank(at)) and (rank(at)[0] or by_column or not near)
+
+    named = [at for at in named if at in near or over_notes(at)] or [
+        at for at in candidates if at >= len(rows) - 4
+    ]
     if not named:
         return None
     at = max(reversed(named), key=rank)

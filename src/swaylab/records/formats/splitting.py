@@ -63,7 +63,11 @@ def rows_of(lines: Sequence[str], separator: str | None) -> list[list[str]]:
 
 def spaced_names(line: str, width: int) -> list[str]:
     """Split a header over columns that spaces separate, though its names may hold spaces too."""
-    text = re.sub(rf"^{TAG.pattern}\s*[:=]", "", line, flags=re.IGNORECASE).strip().lstrip("#%;! ")
+    text = (
+        re.sub(rf"^{TAG.pattern}\s*(?:[:=]|\s(?=t(?:ime)?\b))", "", line, flags=re.IGNORECASE)
+        .strip()
+        .lstrip("#%;! ")
+    )
     for pattern in (
         r'"[^"]*"|[^\s(\[]+(?:\s*(?:\([^()]*\)|\[[^\[\]]*\]))?|\([^()]*\)|\[[^\[\]]*\]',
         r"\S+(?: \S+)*",

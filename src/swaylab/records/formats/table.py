@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from swaylab.errors import Notice
+from swaylab.errors import InputError, Notice
 from swaylab.records import limits
 from swaylab.records.formats import cells, ending, layout, wrapping
 from swaylab.records.formats.columns import Columns
+from swaylab.records.formats.layout import Row
 from swaylab.records.formats.source import Source
 from swaylab.records.formats.splitting import COMMENT, CONTENT, rows_of, separator_of, spaced_names, split
 from swaylab.records.formats.tabulated import record_of
@@ -76,30 +77,57 @@ def _values(block: Lines, columns: Columns, separator: str | None) -> np.ndarray
     return columns.values((number, split(line, separator)) for number, line in block)
 
 
-def _trim_ending(block: Lines, columns: Columns, separator: str | None) -> tuple[np.ndarray, list[Notice]]:
-    """Take closing words and a cut line off the last block, and return the numbers of a short last row.
+def _table(
+    body: Iterable[tuple[int, str]], columns: Columns, separator: str | None
+) -> tuple[np.ndarray, np.ndarray, Lines, list[Notice]]:
+    """The numbers, their lines and the last few rows. The very last may be short, so it is left as NaN."""
+    tables, numbers, count = [], [], 0
+    for block, last in _blocks(body, separator):
+        if last:
+            notices = _drop_closing(block, columns, separator)
+            if len(block) < 2:
+                raise InputError("holds fewer than two rows of numbers; a record needs more")
+            tail = block[-_TAIL:]
+        numbers.append(np.array([number for number, _ in block]))
+        tables.append(_values(block[: -1 if last else None], columns, separator).T)
+        count += tables[-1].size
+        limits.check_samples(count)
+    tables.append(np.full((len(columns.used), 1), np.nan))
+    table = np.concatenate(
+        tables, axis=1, out=np.empty((len(columns.used), count // len(columns.used) + 1))
+    ).T
+    return table, np.concatenate(numbers), tail, notices
 
-    That row stays in the block: it is a fault, unless the table is one wrapped series.
-    """
-    rows = [split(line, separator) for _, line in block[-_TAIL:]]
+
+def _drop_closing(block: Lines, columns: Columns, separator: str | None) -> list[Notice]:
     notices = []
-    while len(rows) > 2 and ending.is_closing(rows[-1], columns):
-        (line, text), row = block.pop(), rows.pop()
+    while len(block) > 2 and ending.is_closing(row := split(block[-1][1], separator), columns):
+        line, text = block.pop()
         if "number" in map(cells.kind, row):
             notices = [Notice("rows-left-out", f"the table ends above line {line}, {text.strip()!r:.40}")]
-    if not block[-1][1].endswith("\n") and ending.is_cut(rows, columns):
-        (line, text), row = block.pop(), rows.pop()
-        notices.append(Notice("rows-left-out", f"line {line}, {text.strip()!r:.40}, is cut off and left out"))
-        return np.empty(0), notices
-    last = [cells.number(cell, columns.decimal) for cell in layout.trimmed(rows[-1])]
-    short = len(block) > 2 and len(rows[-1]) < len(columns.used) and None not in last
-    return np.array(last if short else [], dtype=float), notices
+    return notices
 
 
 def _may_wrap(columns: Columns) -> bool:
     """A title can pass for a row of names, but not for one with units or a time."""
     stated = any(unit or layout.TIME_NAME.fullmatch(name) for name, unit in columns.headings or ())
     return not stated and all(columns.kinds[at] == "number" for at in columns.used)
+
+
+def _wrapped(
+    columns: Columns, table: np.ndarray, lines: np.ndarray, last: Row, count: int | None, ragged: bool
+) -> Record | None:
+    rest = [cells.number(cell, columns.decimal) for cell in last]
+    if not _may_wrap(columns) or None in rest or len(rest) > len(columns.used):
+        return None
+    series = wrapping.unwrapped(table[:-1], np.array(rest, dtype=float), count, ragged)
+    if series is None:
+        return None
+    across, used = -(-len(series) // len(lines)), list(range(series.shape[1]))
+    single = replace(columns, kinds=["number"] * len(used), headings=None, used=used)
+    record = record_of(single, series, np.repeat(lines, across)[: len(series)])
+    note = f"one series, {across} values a row"
+    return replace(record, signals={name: replace(s, description=note) for name, s in record.signals.items()})
 
 
 def read(source: Source) -> Record:
@@ -120,33 +148,25 @@ def read(source: Source) -> Record:
             columns, dt=announced.dt or columns.dt, headings=None if titled else columns.headings
         )
     body = enumerate(itertools.chain(opening[columns.first :], text), columns.first + 1)
-    tables, numbers, count = [], [], 0
-    for block, last in _blocks(body, separator):
-        if last:
-            rest, notices = _trim_ending(block, columns, separator)
-            short = [block.pop()] if len(rest) else []
-        tables.append(_values(block, columns, separator).T)
-        numbers.append(np.array([number for number, _ in block]))
-        count += tables[-1].size
-        limits.check_samples(count)
-    table = np.concatenate(tables, axis=1, out=np.empty((len(columns.used), count // len(columns.used)))).T
-    del tables
-    lines, recorder = (
-        np.concatenate([*numbers, [number for number, _ in short]]).astype(int),
-        source.suffix == ".out",
+    table, lines, tail, notices = _table(body, columns, separator)
+    rows = [layout.trimmed(split(line, separator)) for _, line in tail]
+    number, last = tail[-1]
+    ended = last.endswith("\n")
+    # In a wrapped series, only the last value can be cut.
+    cut = not ended and ending.is_cut([[cell] for row in rows for cell in row][-_TAIL:], columns)
+    ragged = ended and len(rows[-1]) < len(columns.used)
+    record = _wrapped(
+        columns, table, lines, rows[-1][: -1 if cut else None], announced and announced.values, ragged
     )
-    series = wrapping.unwrapped(table, rest, announced and announced.values) if _may_wrap(columns) else None
-    if series is not None:
-        across = np.ceil(len(series) / len(lines)).astype(int)
-        used = list(range(series.shape[1]))
-        single = replace(columns, kinds=["number"] * len(used), headings=None, used=used)
-        record = record_of(single, series, np.repeat(lines, across)[: len(series)])
-        note = f"one series, {across} values a row"
-        record = replace(
-            record, signals={name: replace(s, description=note) for name, s in record.signals.items()}
+    if record is None:
+        cut = not ended and ending.is_cut(rows, columns)
+        if cut:
+            table, lines = table[:-1], lines[:-1]
+        else:
+            table[-1] = _values(tail[-1:], columns, separator)
+        record = record_of(columns, table, lines, recorder=source.suffix == ".out")
+    if cut:
+        notices.append(
+            Notice("rows-left-out", f"line {number}, {last.strip()!r:.40}, is cut off and left out")
         )
-    else:
-        if short:
-            table = np.concatenate([table, _values(short, columns, separator)])
-        record = record_of(columns, table, lines, recorder)
     return replace(record, warnings=(*record.warnings, *notices))

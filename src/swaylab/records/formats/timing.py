@@ -35,7 +35,7 @@ def static_rows(times: np.ndarray) -> int:
     """How many rows a gravity analysis wrote before the clock was set back. Their time is a load factor."""
     back = np.flatnonzero(np.diff(times) < 0)
     count = int(back[-1]) + 1 if len(back) else 0
-    if not 0 < count <= min(1000, len(times) / 2 - 1) or not np.all(times >= 0):
+    if not 0 < count <= min(1000, len(times) / 2 - 1) or not np.all(times >= 0) or times[back].max() > 100:
         return 0
     step, load_step = times[count + 1] - times[count], times[count - 1] / (count / len(back))
     whole_loads = np.allclose(times[back], np.maximum(1, np.round(times[back])), rtol=1e-5)
@@ -50,7 +50,9 @@ def unbunched(clock: Clock, table: np.ndarray) -> Clock | None:
     if times is None or len(times) < 20:
         return None
     steps, reach = np.diff(times), min(len(times) // 2, 2000)
-    within = steps < 0.5 * np.median(times[reach:] - times[:-reach]) / reach
+    mean = np.median(times[reach:] - times[:-reach]) / reach
+    # A slow link spaces the rows of a burst almost as widely as the samples, but so do a few long pauses.
+    within = steps < (0.8 if np.count_nonzero(steps > 1.2 * mean) >= 30 else 0.5) * mean
     shared = np.mean(steps == 0)
     lasts = np.flatnonzero(~within)
     if len(lasts) < 5 or (
@@ -83,7 +85,7 @@ def _moves_evenly(table: np.ndarray, within: np.ndarray) -> bool:
     beside = within & ~(np.roll(within, 1) & np.roll(within, -1))
     between, inside = np.nansum(changes[~within], axis=0), np.nansum(changes[beside], axis=0)
     moving = between + inside > 0
-    pauses = np.count_nonzero(~within)
+    pauses = int((~within).sum())
     alike = between * beside.sum() <= (1.15 + 2 / max(pauses, 1) ** 0.5) * inside * pauses
     return bool(2 * alike[moving].sum() >= moving.sum())
 

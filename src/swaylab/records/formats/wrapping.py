@@ -1,5 +1,6 @@
 """One series written several values a row, and the bare count and step that may head it."""
 
+import itertools
 import re
 from typing import NamedTuple
 
@@ -7,8 +8,14 @@ import numpy as np
 
 from swaylab.errors import InputError
 from swaylab.records.formats import cells, timing
-from swaylab.records.formats.fields import FETCH_AGAIN
 from swaylab.records.formats.source import Source
+
+_WORDED = re.compile(
+    r"(\d+)\s*(?:points|pts|samples|values)?[\s,;]+(?:at |dt\s*=\s*)?(\d*\.\d+)\s*(?:s|secs?|seconds)",
+    re.IGNORECASE,
+)
+_ROW = re.compile(r"\s*[-+]?[.,]?\d[-+.,;\deEdD\s]*")
+_CELL = re.compile(r"(?:\d*\.\d+|\d+(?:\.|,\d+(?=[\s;eE]|$))?)(?:[eEdD][-+]?\d+)?")
 
 
 class Announcement(NamedTuple):
@@ -20,51 +27,52 @@ class Announcement(NamedTuple):
 
 
 def _numbers(line: str) -> list[str]:
-    """The cells of a line that holds only numbers."""
-    found = re.split(r"\s*[;\s]\s*|,\s+" if re.search(r"[;\s]", line.strip()) else ",", line.strip(" ,;\t\n"))
+    """The cells of a line that holds only numbers, or a count and a step with their words."""
+    text = line.strip(" ,;\t\n")
+    if worded := _WORDED.fullmatch(text):
+        return list(worded.groups())
+    found = re.split(r",?\s+|\s*;\s*" if re.search(r"[;\s]", text) else ",", text)
     return found if all(cells.kind(cell) == "number" for cell in found) else []
+
+
+def _value(cell: str) -> float:
+    return cells.number(cell.replace(",", "."), ".") or 0
+
+
+def _announced(rows: dict[int, list[str]], taken: list[int]) -> Announcement | None:
+    head = [cell for at in taken for cell in rows[at]]
+    counts = [int(_value(cell)) for cell in head if re.fullmatch(r"[1-9][0-9]{1,9}(\.0*)?", cell)]
+    steps = [step for step in map(_value, head) if 0 < step < 1]
+    if len(counts) == 1 and len(steps) == len(head) - 1 <= 1:
+        return Announcement(taken, counts[0], steps[0] if steps else None)
+    return None
 
 
 def announcement(opening: list[str], source: Source) -> Announcement | None:
     """A count, with or without a step in seconds, on the first one or two lines of numbers."""
-    numeric = ((at, found) for at, line in enumerate(opening[:60]) if (found := _numbers(line)))
-    rows = dict(numeric)
-    options = []
-    for taken in (list(rows)[:2], list(rows)[:1]):
-        head = [cell for at in taken for cell in rows[at]]
-        counts = [int(cell) for cell in head if re.fullmatch(r"[1-9][0-9]{1,9}", cell)]
-        steps = [step for cell in head if 0 < (step := cells.number(cell.replace(",", "."), ".") or 0) < 1]
-        body = [row for at, row in rows.items() if at not in taken]
-        # Among whole numbers, a count cannot be told from a sample.
-        fractions = any(not cell.lstrip("+-").isdigit() for row in body for cell in row)
-        if len(counts) == 1 and len(steps) == len(head) - 1 <= 1 and len(body) > 2:
-            width = len(body[0])
-            apart = len(rows[taken[0]]) != width
-            largest = max(abs(cells.number(cell.replace(",", "."), ".") or 0) for row in body for cell in row)
-            if apart or fractions or counts[0] > 10 * largest:
-                option = Announcement(taken, counts[0], steps[0] if steps else None)
-                options.append(
-                    (option, width, apart or (width == 1 and fractions and counts[0] > 10 * largest))
-                )
-    if not options:
-        return None
-    sizes = [
-        len(line.replace(",", " ").split()) if "." in line else len(_numbers(line))
-        for line in source.text()
-        if re.match(r"\s*[-+]?[.,]?\d[-+.,;\deEdD\s]*$", line)
-    ]
-    for option, width, _ in options:
-        below = sizes[len(option.lines) :]
-        if len(below) == option.values or (0 <= sum(below) - option.values < width and len(below) > 2):
-            # A first sample between 0 and 1 looks like a step, but then the count includes it.
-            return option
-    option, width, sure = options[-1]
-    if sure:
-        below = sizes[len(option.lines) :]
-        held = min(len(below), sum(below), key=lambda count: abs(count - option.values))
-        raise InputError(
-            f"line {option.lines[0] + 1} announces {option.values} values and holds {held}; {FETCH_AGAIN}"
-        )
+    rows = {at: found for at, line in enumerate(opening[:60]) if (found := _numbers(line[:2000]))}
+    places, fault = list(rows), None
+    for taken in (2, 1):
+        if len(places) < taken + 3 or not (stated := _announced(rows, places[:taken])):
+            continue
+        body = [cell for at in places[taken:] for cell in rows[at]]
+        width = len(rows[places[taken]])
+        apart = len(rows[places[0]]) != width
+        towers = stated.values > 10 * max(abs(_value(cell)) for cell in body)
+        fractions = not all(cell.lstrip("+-").isdigit() for cell in body)
+        # Among whole numbers of its size, a count cannot be told from a sample.
+        if not (apart or towers or fractions):
+            continue
+        below = itertools.islice(source.text(), places[taken], None)
+        sizes = [len(re.findall(_CELL, line)) for line in below if _ROW.fullmatch(line)]
+        if len(sizes) == stated.values or 0 <= sum(sizes) - stated.values < width:
+            return stated
+        heads_them = places[taken] == places[0] + taken
+        if heads_them and (apart or (width == 1 and towers and fractions and "." not in rows[places[0]][0])):
+            held = min(len(sizes), sum(sizes), key=lambda count: abs(count - stated.values))
+            fault = f"line {places[0] + 1} announces {stated.values} values and holds {held}"
+    if fault:
+        raise InputError(f"{fault}; restore the values, or correct the count")
     return None
 
 
@@ -83,18 +91,20 @@ def _runs_along_rows(table: np.ndarray, ragged: bool) -> bool:
     closer = 1.2 if ragged else max(0.5, 0.95 - 3 / len(table) ** 0.5)
     ends = down[[0, -1]].mean()
     joined = across < max(closer * ends, (along.mean() + ends) / 2)
+    if ragged:
+        joined = across < (1 + 5 / len(table) ** 0.5) * along.mean()
     return bool(alike and joined and along.mean() < closer * down.mean())
 
 
-def unwrapped(table: np.ndarray, rest: np.ndarray, count: int | None) -> np.ndarray | None:
+def unwrapped(table: np.ndarray, rest: np.ndarray, count: int | None, ragged: bool) -> np.ndarray | None:
     """The one series in a table, as a column, after its times if it has any; None for a table of channels.
 
-    `rest` is a last row that is short, and `count` the number of values that the file announces.
+    `rest` is the last row, which is `ragged` if it is short and yet whole. The file may announce a `count`.
     """
     width = table.shape[1]
-    series = np.append(table, rest) if width > 1 and len(table) > 1 else None
-    if series is None or count == len(table):
+    if width == 1 or len(table) < 2 or count == len(table) + 1:
         return None
+    series = np.append(table, rest)
     if width >= 4 and width % 2 == len(series) % 2 == 0:
         pairs = series.reshape(-1, 2)
         if len(pairs) >= 20 and np.all(np.diff(pairs[:, 0]) > 0) and not np.all(np.diff(pairs[:, 1]) > 0):
@@ -102,7 +112,7 @@ def unwrapped(table: np.ndarray, rest: np.ndarray, count: int | None) -> np.ndar
     if count:
         return series[:count, None]
     if not timing.steady(table[:, 0]):
-        return series[:, None] if _runs_along_rows(table, len(rest) > 0) else None
+        return series[:, None] if _runs_along_rows(table, ragged) else None
     if width > 3 and _runs_along_rows(table[:, 1:], False):
         values = np.append(table[:, 1:], rest[1:])
         step = (table[-1, 0] - table[0, 0]) / table[:-1, 1:].size
