@@ -1,5 +1,7 @@
 """From a record as read to the signals that a study asks for."""
 
+from dataclasses import replace
+
 from swaylab.errors import InputError, Notice, suggestion
 from swaylab.records import calibrating, finding
 from swaylab.records.aligning import align, within
