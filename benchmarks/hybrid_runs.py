@@ -13,17 +13,17 @@ import hybrid_opensees
 import numpy as np
 
 import swaylab
+from swaylab.estimation.problem import Problem
 from swaylab.fitting.scores import nrmse
+from swaylab.hybrid.integrated import integrated
 from swaylab.hybrid.interlocks import Interlocks
-from swaylab.hybrid.kr_alpha import integrated
 from swaylab.hybrid.laboratory import VirtualLaboratory
 from swaylab.hybrid.loop import run_loop
 from swaylab.hybrid.openfresco.client import RemoteLaboratory
 from swaylab.hybrid.openfresco.wire import Address
 from swaylab.hybrid.partition import Partition
 from swaylab.hybrid.shaking import Shaking
-from swaylab.mechanics.structures.floors import reading
-from swaylab.model.base import Problem
+from swaylab.mechanics.structures.base import output
 from swaylab.study.hybrid import ground_channel
 
 CACHE = Path(__file__).resolve().parents[1] / "out" / "hybrid"
@@ -66,7 +66,7 @@ peer_motions = kept(cases.peer_motions)
 
 
 def train(method, setup, records):
-    floors = {f"floor{n}": reading("displacement", n, "relative") for n in range(1, setup.structure.dofs + 1)}
+    floors = {f"floor{n}": output("displacement", n, "relative") for n in range(1, setup.structure.dofs + 1)}
     channels = {**ground_channel(None), **floors}
     return method.fit(
         Problem(structure=setup.structure, channels=channels, train=records, hybrid=setup)

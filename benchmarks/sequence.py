@@ -20,9 +20,9 @@ from sequence_tables import STEPS, STRUCTURES, TABLES, Result, Row
 
 import swaylab
 from swaylab import progress
+from swaylab.estimation.problem import Problem
 from swaylab.fitting.linear_filter import fit_linear_filter
 from swaylab.methods.sequence import SequenceNetwork
-from swaylab.model.base import Problem
 from swaylab.records.channels import outputs
 from swaylab.records.record import Record
 

@@ -19,10 +19,10 @@ from speed_cases import SCALES, Building, command, cpu_seconds, ground_record, m
 from speed_scaling import scaling
 
 import swaylab
-from swaylab.mechanics import envelopes
-from swaylab.mechanics.runs import Runs
 from swaylab.records.channels import RecordOptions
 from swaylab.records.preparing import prepare
+from swaylab.solvers import envelopes
+from swaylab.solvers.runs import Runs
 from swaylab.study.loading import known_model
 
 

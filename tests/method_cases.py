@@ -72,7 +72,7 @@ def known_models():
     """The structures and springs that no case above holds."""
     stories = []
     for law in SPRINGS.values():
-        spring = law().spanning(0.01)
+        spring = law().with_drift_range(0.01)
         guess = spring.guesses(2e3, 0.01)[-1]
         bent = {name: value + 0.1 * ("." in name) for name, value in guess.items()}
         stories.append(swaylab.Story(mass=1, damping=2, spring=spring.with_values(bent)))

@@ -9,7 +9,7 @@ from method_cases import CASES, SAVED, known_models, prediction, write_study
 import swaylab
 from swaylab.mechanics.springs import SPRINGS
 from swaylab.mechanics.structures import STRUCTURES
-from swaylab.methods import METHODS, MODELS
+from swaylab.methods import METHODS
 
 SAVED_MODELS = sorted(path.stem for path in SAVED.glob("*.sway"))
 
@@ -46,7 +46,9 @@ def test_a_known_structure_reopens_with_the_same_outputs(tmp_path):
 def test_a_saved_model_is_kept_of_every_kind_structure_and_spring():
     models = [swaylab.load(SAVED / f"{name}.sway") for name in SAVED_MODELS]
     structures = [model.structure for model in models if model.kind == "structure"]
-    assert {model.kind for model in models} == set(MODELS)
+    assert {model.kind for model in models} == {
+        kind for kind, model in swaylab.Model.kinds.items() if "swaylab" in model.__module__
+    }
     assert {structure.kind for structure in structures} == set(STRUCTURES)
     assert {spring.name for s in structures for spring in s.springs().values()} == set(SPRINGS)
 

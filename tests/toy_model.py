@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import signal
 
-from swaylab.model.base import Model, Problem
+from swaylab.estimation.problem import Problem
+from swaylab.model.base import Model
 from swaylab.records.channels import Channel
 from swaylab.records.record import Record, Signal
 

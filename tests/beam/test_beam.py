@@ -6,8 +6,8 @@ from pinn_cases import ORDER, crossing, decay, shapes
 
 import swaylab
 from swaylab import Beam, Channel, InputError, Record
-from swaylab.fitting.guesses.crossing import Bank
-from swaylab.fitting.guesses.view import View
+from swaylab.estimation.starts.crossing import Bank
+from swaylab.estimation.starts.view import View
 from swaylab.mechanics.structures import structure_from_table
 
 OMEGA = 2 * np.pi * 4
@@ -72,8 +72,8 @@ def test_free_vibration_starts_from_the_modal_coordinates():
 @given(st.floats(5, 150), st.floats(0.002, 0.5), st.floats(-0.3, 0.6), st.sampled_from(list(ORDER)))
 def test_the_matched_filters_are_the_closed_form(speed, ratio, entry, kind):
     t = np.linspace(0, 2, 101)
-    taps = np.eye(3)[None, ORDER[kind], :, None] * shapes([0.3], 3)[:, 0]
-    view = View(t, np.zeros((101, 1)), np.array([False]), taps, np.arange(1, 4) ** 2)
+    output_map = np.eye(3)[None, ORDER[kind], :, None] * shapes([0.3], 3)[:, 0]
+    view = View(t, np.zeros((101, 1)), np.array([False]), output_map, np.arange(1, 4) ** 2)
     bank = Bank(view, OMEGA, ratio, np.array([0, 0.2]), np.ones(2), (0, 1))
     ours = bank.footprints(entry, 30 / speed) @ [1, 2] * 9.80665 / 15
     wanted = crossing(30, 1, OMEGA, ratio, [(0, 1), (6, 2)], speed, t - entry, ORDER[kind], 3) @ shapes(

@@ -10,9 +10,9 @@ from toy_model import CHANNELS, Toy
 
 import swaylab
 from swaylab.errors import InputError
+from swaylab.estimation.results import Z95, Estimate, Estimates, Mode
 from swaylab.fitting.changes import change, mode_changes
-from swaylab.methods.structural import StructuralModel
-from swaylab.model.results import Z95, Estimate, Estimates, Mode
+from swaylab.model.structural import StructuralModel
 
 
 def about(value, share=0.01, unit=""):

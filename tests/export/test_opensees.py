@@ -10,8 +10,8 @@ from toy_model import CHANNELS, Toy
 
 import swaylab
 from swaylab.errors import InputError
+from swaylab.estimation.results import Estimate, Estimates
 from swaylab.jobs.examples._shaking import earthquake
-from swaylab.model.results import Estimate, Estimates
 from swaylab.records.channels import RecordOptions
 from swaylab.study.loading import known_model
 
@@ -53,6 +53,13 @@ class TestInOpenSees:
     def test_an_initial_state_is_kept(self, tmp_path):
         start = {"displacement": 0.1, "velocity": -0.5}
         assert drift_error(oscillator(initial=start), motion(), tmp_path) < 0.003
+
+    @pytest.mark.parametrize("law", ["bouc-wen", "bilinear", "menegotto-pinto"])
+    @pytest.mark.parametrize("damping", ["dashpots", "modal"])
+    def test_a_start_past_yield_is_reached_in_many_steps(self, law, damping, tmp_path):
+        start = {"displacement": [0.0024, 0.0016, 0.006], "velocity": [0, 0.01, 0]}
+        keys = {"stories": 3, "mass": 2e4, "spring": law, **laws(1e7, 2.4e4)[law], **DAMPING[damping]}
+        assert drift_error(swaylab.ShearBuilding(**keys, initial=start), motion(0.1), tmp_path) < 0.005
 
     def test_bouc_wen_that_yields_at_a_tenth_of_a_millimetre(self, tmp_path):
         law = {"yield_force": 0.015, "hardening": 0.05, "sharpness": 10, "unloading": 0.1}
@@ -107,7 +114,7 @@ def test_the_script_says_what_the_fit_did_not_fix(tmp_path):
             model_of(oscillator(spring="neural", span=0.1, curve=[0.0] * 18)),
             "no equivalent of the neural law",
         ),
-        (replace(model_of(oscillator()), relative=True), "true mass"),
+        (replace(model_of(oscillator()), per_unit_mass=True), "true mass"),
         (model_of(swaylab.Component(stiffness=1, damping=0)), "kind component cannot be exported"),
         (Toy(channels=CHANNELS), "no masses and springs"),
     ],

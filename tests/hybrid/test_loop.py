@@ -88,7 +88,7 @@ def test_a_callback_is_a_specimen():
 
 def test_a_fitted_component_is_a_specimen(tmp_path):
     blank = swaylab.Component(spring="neural-hysteretic", damping=0)
-    blank = blank.with_springs([blank.spring.spanning(0.01)])
+    blank = blank.with_springs([blank.spring.with_drift_range(0.01)])
     damper = blank.with_values(blank.spring.guesses(STIFFNESS, 0.01)[1])
     model = known_model(damper, {}, RecordOptions())
     swaylab.save(model, tmp_path / "damper.sway")

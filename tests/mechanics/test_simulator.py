@@ -1,6 +1,5 @@
 """The simulator against closed forms, SciPy and OpenSeesPy."""
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -10,10 +9,7 @@ from references import free_decay, linear_building
 import swaylab
 from swaylab import Channel, Oscillator, Record, ShearBuilding
 from swaylab.jobs.examples._shaking import earthquake
-from swaylab.mechanics import simulator
-from swaylab.mechanics.drive import Drive
 from swaylab.records.units import GRAVITY
-from swaylab.study.roles import for_simulation
 
 DT = 0.01
 GROUND = earthquake(0, 4.0, duration=6)
@@ -108,42 +104,6 @@ def test_absurd_shaking_stays_finite_and_a_collapse_is_reported():
 def test_a_structure_far_too_stiff_for_the_step_is_refused():
     with pytest.raises(swaylab.InputError, match="check the units"):
         swaylab.simulate(Oscillator(mass=1e-6, stiffness=1e12, damping=0), shaking(GROUND))
-
-
-def test_a_batch_of_records_equals_each_alone():
-    channels = for_simulation({}, LINEAR)
-    drives = [Drive.of(GROUND[:n, None], dt, "linear") for n, dt in ((600, 0.01), (350, 0.02))]
-    together = simulator.run(LINEAR.system(channels, 2), Drive.batch(drives), 2, 2).outputs
-    for lane, drive in enumerate(drives):
-        alone = simulator.run(LINEAR.system(channels, 1), drive.of_full_degree(), 1, 2).outputs
-        assert close(together[: drive.samples, :, lane], alone[..., 0], 1e-12)
-
-
-def test_the_error_falls_with_the_fourth_power_of_the_step():
-    system = LINEAR.system(for_simulation({}, LINEAR), 1)
-    drive = Drive.of(GROUND[:, None], DT, "linear").of_full_degree()
-    exact = linear_building(MASS, STIFFNESS, DAMPING, DT, GROUND)[0][:, 0]
-    errors = [np.abs(simulator.run(system, drive, 1, n).outputs[:, 0, 0] - exact).max() for n in (1, 2)]
-    assert np.log2(errors[0] / errors[1]) == pytest.approx(4, abs=0.2)
-
-
-def test_the_response_can_be_differentiated():
-    oscillator = Oscillator(
-        mass=1, stiffness=100, damping=0.5, spring="bilinear", yield_force=1, hardening=0.1
-    )
-    system = oscillator.system(for_simulation({}, oscillator), 1)
-    terms, zero = Drive.of(GROUND[:201, None], DT, "linear").terms, np.zeros(1)
-
-    @jax.jit
-    @jax.value_and_grad
-    def energy(scale):
-        state = system.start(scale * terms[0, 0], zero)
-        _, outputs, _ = simulator.advance(system, state, scale * terms, zero[None], zero, zero + DT, 200, 2)
-        return jnp.sum(outputs[:, 0] ** 2)
-
-    with jax.enable_x64(True):
-        (value, slope), (nudged, _) = energy(1.0), energy(1 + 1e-7)
-        assert float(slope) == pytest.approx(float(nudged - value) / 1e-7, rel=1e-4)
 
 
 def test_band_limited_input_follows_a_fast_sine():

@@ -14,11 +14,11 @@ STIFFNESS, DRIFT = 2e6, 0.02
 
 def specimen(name, seed=0):
     """A spring of this law with a fit's start values and, if it is a network, random weights."""
-    spring = SPRINGS[name]().spanning(DRIFT)
+    spring = SPRINGS[name]().with_drift_range(DRIFT)
     guesses = spring.guesses(STIFFNESS, DRIFT)
     values, random = dict(guesses[min(2, len(guesses) - 1)]), np.random.default_rng(seed)
-    for key, slot in spring.parameters().items():
-        if slot.unknown and slot.kind.many:
+    for key, parameter in spring.parameters().items():
+        if parameter.unknown and parameter.spec.many:
             values[key] += 0.5 * random.normal()
     return spring.with_values(values)
 

@@ -5,7 +5,7 @@ import pytest
 
 from swaylab import progress
 from swaylab.errors import RunError
-from swaylab.fitting.adam import CHECKPOINT, train
+from swaylab.estimation.adam import CHECKPOINT, train
 
 
 def loss(weight, target):

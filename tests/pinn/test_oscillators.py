@@ -8,8 +8,8 @@ from pinn_cases import cubic, linear
 
 import swaylab
 from swaylab import Channel, Oscillator, Pinn, Record
-from swaylab.mechanics import simulator
 from swaylab.methods.pinn import findings, training
+from swaylab.solvers import solve
 
 
 def codes(fit):
@@ -51,11 +51,11 @@ def test_the_intervals_are_as_wide_as_the_bound():
 def test_training_simulates_nothing(monkeypatch):
     trained, history = [], findings.history
 
-    def run(*arguments, run=simulator.run):
+    def run(*arguments, run=solve._run):
         assert trained
         return run(*arguments)
 
-    monkeypatch.setattr(simulator, "run", run)
+    monkeypatch.setattr(solve, "_run", run)
     monkeypatch.setattr(findings, "history", lambda *given: trained.append(True) or history(*given))
     assert_near_the_bound(linear(), linear().fit(Pinn(), 0))
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from toy_model import CHANNELS, Toy, event, problem
 
 from swaylab.errors import Notice
+from swaylab.estimation.results import Estimate, Estimates, Mode
 from swaylab.fitting.assessment import assess
 from swaylab.model.base import Fit
 from swaylab.model.display import Curve, Heatmap, Page, Plot, Section, Shade, Table
-from swaylab.model.results import Estimate, Estimates, Mode
 from swaylab.report import fit_page, render
 from swaylab.report.numbers import with_interval
 from swaylab.report.thinning import keep_extremes

@@ -1,7 +1,7 @@
 import numpy as np
 
 import swaylab
-from swaylab.methods.structural.story_figures import story_sections
+from swaylab.model.structural.story_figures import story_sections
 
 TIME = np.arange(0, 30, 0.01)
 

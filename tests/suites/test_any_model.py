@@ -9,7 +9,7 @@ from toy_model import CHANNELS, Toy, respond
 
 import swaylab
 from swaylab import Channel, InputError
-from swaylab.model.results import Estimate, Estimates
+from swaylab.estimation.results import Estimate, Estimates
 from swaylab.records.channels import RecordOptions
 from swaylab.study.loading import known_model
 

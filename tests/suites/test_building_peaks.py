@@ -8,10 +8,10 @@ from references import linear_building
 from suite_cases import BUILDING, STORIES, YIELDING, motions, record, table
 
 import swaylab
-from swaylab.mechanics import envelopes
-from swaylab.mechanics.drive import Drive
 from swaylab.mechanics.structures.matrices import Matrices
 from swaylab.records.channels import RecordOptions
+from swaylab.solvers import envelopes
+from swaylab.solvers.excitation import Excitation, Resampled
 from swaylab.study.loading import known_model
 
 DRIFTS = [f"story.{n}.drift" for n in (1, 2, 3)]
@@ -50,18 +50,6 @@ def test_a_run_is_the_same_in_any_company(tmp_path):
     swaylab.suite(BUILDING, shaking[4], tmp_path / "one", scales=[2])
     _, row = (tmp_path / "one" / "peaks.csv").read_text().splitlines()
     assert row in (tmp_path / "all" / "peaks.csv").read_text().splitlines()
-
-
-def test_residual_drift_is_where_the_building_comes_to_rest(tmp_path):
-    # The ground has been still for two seconds, and the building sways on.
-    ground = np.pad(3 * motions(1)[0]["ground"].values, (0, 200))
-    swaylab.suite(BUILDING, record(ground), tmp_path)
-    history = swaylab.simulate(BUILDING, record(np.pad(ground, (0, 3000)))).stack(DRIFTS)
-    at_rest, swaying = history[-1], history[len(ground) - 100 : len(ground)]
-    peaks = table(tmp_path)
-    residual = by_story(peaks, [f"story.{n}.residual_drift" for n in (1, 2, 3)], "m")[0]
-    assert abs(residual - at_rest).max() < 0.1 * abs(swaying - at_rest).max()
-    assert peaks["residual_drift (m)"] == abs(residual).max()
 
 
 def test_matrices_under_a_force_match_the_exact_solution(tmp_path):
@@ -117,13 +105,13 @@ def test_peaks_that_do_not_settle_are_marked(tmp_path, monkeypatch):
 @given(substeps=st.sampled_from([1, 2, 8]), first=st.integers(0, 400), count=st.integers(1, 400))
 def test_any_stretch_of_steps_lies_on_the_lines_between_samples(substeps, first, count):
     samples = np.random.default_rng(0).normal(size=(30, 2))
-    found = Drive.of(samples, 0.01, "linear").sampled(substeps, first, count)
+    found = Resampled(Excitation.of(samples, 0.01, "linear"), substeps).block(first, count)[:, 0]
     steps = np.arange(30 * substeps)[first : first + count]
     expected = [np.interp(steps / substeps, np.arange(30), column) for column in samples.T]
     assert found == pytest.approx(np.transpose(expected))
 
 
-@given(at=st.integers(10, 90), stride=st.sampled_from([2, 4, 8]))
-def test_thinning_loses_no_pulse_between_the_samples_it_keeps(at, stride):
-    thinned = Drive.of(np.eye(105)[:, [at]], 0.01, "linear").thinned(stride)
-    assert thinned.terms[:, 0].sum() * thinned.dt == pytest.approx(0.01)
+@given(at=st.integers(10, 90), level=st.integers(-3, -1))
+def test_thinning_loses_no_pulse_between_the_samples_it_keeps(at, level):
+    thinned = Excitation.of(np.eye(105)[:, [at]], 0.01, "linear").at_level(level)
+    assert thinned.block(0, 105).sum() * thinned.dt == pytest.approx(0.01)

@@ -9,12 +9,13 @@ import numpy as np
 
 from swaylab import progress
 from swaylab.errors import Notice, listed
+from swaylab.estimation.problem import Problem
+from swaylab.estimation.results import Score
 from swaylab.fitting.baselines import FILTER, Baselines
 from swaylab.fitting.record_figures import choose_trials, histories_section, typical_section
 from swaylab.fitting.score_tables import scores_section
 from swaylab.fitting.trials import Trial, run_trial
-from swaylab.model.base import Fit, Problem
-from swaylab.model.results import Score
+from swaylab.model.base import Fit
 from swaylab.records.record import Record
 
 POOR_R2 = 0.8

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from swaylab.model.results import Estimate, Mode
+from swaylab.estimation.results import Estimate, Mode
 
 # Two modes are one if their shapes agree this well, and their frequencies within this factor.
 LEAST_MAC = 0.7

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from swaylab.estimation.results import Score
 from swaylab.fitting.trials import Trial
 from swaylab.model.display import Curve, Plot, Section, Shade
 from swaylab.model.readable import r2_text, readable
-from swaylab.model.results import Score
 from swaylab.records.channels import Channel, Channels, inputs
 from swaylab.records.units import SI_UNITS
 

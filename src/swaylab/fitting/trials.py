@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from swaylab.errors import InputError, Notice
+from swaylab.estimation.results import Score
 from swaylab.fitting import scores
 from swaylab.fitting.baselines import Baselines
 from swaylab.model.base import Model
 from swaylab.model.ranges import extrapolation
-from swaylab.model.results import Score
 from swaylab.records import channels
 from swaylab.records.record import Record, Signal
 

@@ -13,7 +13,7 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float
 
-from swaylab.hybrid.sections import filtered
+from swaylab.hybrid.biquad import filtered
 
 CUTOFF = 20.0
 # Rows of the fit, which span a second.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Float
 
-from swaylab.hybrid.stepping import Stepping
+from swaylab.mechanics.system import Recurrent
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,7 @@ class ComputedSide:
     """
 
     label: str
-    part: Stepping
+    part: Recurrent
     drive: Float[np.ndarray, "step input"]
     places: Sequence[str]
     direction: Float[np.ndarray, " place"]

@@ -10,7 +10,7 @@ import numpy as np
 from swaylab.errors import RunError
 from swaylab.hybrid.rig import Rig
 from swaylab.hybrid.settings import Actuator, Specimen
-from swaylab.hybrid.stepping import Stepper
+from swaylab.solvers.online import Online
 
 # From a target and its time to the force, or to the measured displacement and the force.
 Callback = Callable[[float, float], float | tuple[float, float]]
@@ -50,7 +50,7 @@ class VirtualLaboratory(Laboratory):
         self._noise_sizes = np.array(
             [actuator.force_noise, *[actuator.displacement_noise] * actuator.ticks(dt)]
         )
-        self._step = Stepper(Rig.of(specimen, actuator, dt), 1 + len(self._noise_sizes))
+        self._step = Online(Rig.of(specimen, actuator, dt), 1 + len(self._noise_sizes), dt)
         self._random = np.random.default_rng(actuator.seed)
         self._trial = self._step.rest
         self.saturated = False

@@ -16,7 +16,7 @@ from swaylab.hybrid.interlocks import Interlocks
 from swaylab.hybrid.laboratory import Laboratory, Trip, VirtualLaboratory
 from swaylab.hybrid.pacing import Clock, Pacer
 from swaylab.hybrid.settings import Actuator, Setup
-from swaylab.hybrid.stepping import Stepper
+from swaylab.solvers.online import Online
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ def run_loop(
     dt, length_scale, force_scale = setup.loop.dt, setup.specimen.length_scale, setup.specimen.force_scale
     interlocks = interlocks or Interlocks(Actuator(), setup.loop)
     pacer = Pacer(setup.loop, clock)
-    step = Stepper(computed.part, 1 + computed.drive.shape[1])
+    step = Online(computed.part, 1 + computed.drive.shape[1], dt)
     rows = np.zeros((len(computed.drive) + 1, 4 + len(computed.places)))
     actual, step_times = np.zeros(len(rows)), np.zeros(len(rows))
     state, force, done, unmeasured, trip = step.rest, 0.0, 0, 0, None

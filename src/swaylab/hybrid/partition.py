@@ -2,81 +2,26 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
-import equinox as eqx
-import jax.numpy as jnp
 import numpy as np
-from jax import Array
 from jaxtyping import Float
 
 from swaylab.errors import InputError, RunError
 from swaylab.hybrid.settings import Setup, Specimen
 from swaylab.hybrid.shaking import Shaking
-from swaylab.mechanics import simulator
-from swaylab.mechanics.drive import Drive
-from swaylab.mechanics.springs.base import Spring, stacked
-from swaylab.mechanics.structures.damping import undamped_modes
+from swaylab.mechanics.assembly import Assembly
+from swaylab.mechanics.lanes import by_lane
+from swaylab.mechanics.links import Links, grouped
+from swaylab.mechanics.maps import Dense, LinearMap
+from swaylab.mechanics.modes import Linearised, undamped_modes
+from swaylab.mechanics.sensors import Of, reading_of
 from swaylab.mechanics.structures.floors import Floors
-from swaylab.mechanics.systems import Inputs, Lanes, Motion, SecondOrder
+from swaylab.solvers.excitation import Batch, Excitation
+from swaylab.solvers.solve import fewest_substeps, solve
 
-Matrix = Float[np.ndarray, "floor floor"]
 LANES = 8
-
-
-def times(matrix: Any, vectors: Array) -> Array:
-    """A matrix times each lane's vector, written so that it can be part of one kernel."""
-    return (matrix[..., None] * vectors).sum(axis=1)
-
-
-class Remainder(eqx.Module):
-    """The computed part. Its equation is M u'' = p(u, u', ag) - e F, with F the specimen's force."""
-
-    system: SecondOrder
-    own_mass: Matrix
-    added_mass: Matrix
-    added_damping: Matrix
-    added_stiffness: Matrix
-
-    def load(self, memory: Any, u: Array, v: Array, ground: Inputs, dt: Lanes) -> tuple[Array, Any]:
-        """p, and the trial memory of the springs."""
-        a, memory = self.system.accelerate(memory, u, v, ground, jnp.zeros_like(dt), dt)
-        added = times(self.added_damping, v) + times(self.added_stiffness, u)
-        return times(self.own_mass, a) - added - self.added_mass.sum(axis=1)[:, None] * ground, memory
-
-
-class Whole(SecondOrder):
-    """`factor` multiplies the force of the specimen's spring and dashpot in each lane."""
-
-    remainder: Remainder
-    inverse_mass: Matrix
-    direction: Float[np.ndarray, "1 floor"]
-    spring: Spring
-    # The specimen's mass and damping, and the length scale.
-    specimen: Float[np.ndarray, " 3"]
-    factor: Float[np.ndarray, " lane"]
-
-    def rest(self) -> Any:
-        zero = jnp.zeros_like(self.u0[:1])
-        return self.remainder.system.rest(), self.spring.rest(zero), zero
-
-    def accelerate(
-        self, memory: Any, u: Array, v: Array, inputs: Inputs, t: Lanes, dt: Lanes
-    ) -> tuple[Array, Any]:
-        mass, damping, scale = self.specimen
-        load, floors = self.remainder.load(memory[0], u, v, inputs, dt)
-        d, rate = times(self.direction, u) / scale, times(self.direction, v) / scale
-        spring_force, spring = self.spring.respond(memory[1], d, rate, dt)
-        force = scale**2 * self.factor * (spring_force + damping * rate)
-        a = times(self.inverse_mass, load - self.direction.T * force)
-        return a, (floors, spring, force + scale * mass * times(self.direction, a))
-
-    def observe(self, state: Motion, inputs: Inputs) -> Array:
-        return jnp.concatenate([state.u, state.memory[2]])
-
-    def sound(self, state: Motion) -> Array:
-        return self.remainder.system.sound(state)
 
 
 class Reference(NamedTuple):
@@ -93,8 +38,8 @@ class Partition:
 
     structure: Floors
     specimen: Specimen
-    whole: tuple[Matrix, Matrix, Matrix]
-    share: tuple[Matrix, Matrix, Matrix]
+    whole: Linearised
+    share: Linearised
 
     @classmethod
     def of(cls, setup: Setup) -> Self:
@@ -106,16 +51,18 @@ class Partition:
             raise InputError("a hybrid test starts from rest; remove [structure.initial]")
         e = specimen.direction(structure.dofs)
         unit = specimen.length_scale * np.outer(e, e)
-        share = (specimen.mass * unit, specimen.damping * unit, specimen.spring.initial_stiffness * unit)
+        share = Linearised(
+            specimen.mass * unit, specimen.damping * unit, specimen.spring.initial_stiffness * unit
+        )
         mass, damping, stiffness = structure.matrices()
         if not structure.includes_specimen:
-            mass, stiffness = mass + share[0], stiffness + share[2]
-            if model := getattr(structure, "damping_model", None):
-                damping = model.matrix(mass, stiffness)
-            damping = damping + share[1]
-        elif np.linalg.eigvalsh(mass - share[0])[0] <= 0:
+            mass, stiffness = mass + share.mass, stiffness + share.stiffness
+            if structure.damping_model:
+                damping = structure.damping_model.matrix(mass, stiffness)
+            damping = damping + share.damping
+        elif np.linalg.eigvalsh(mass - share.mass)[0] <= 0:
             raise InputError("specimen.mass leaves no mass in a structure that includes it; check its scale")
-        return cls(structure, specimen, (mass, damping, stiffness), share)
+        return cls(structure, specimen, Linearised(mass, damping, stiffness), share)
 
     @property
     def direction(self) -> np.ndarray:
@@ -124,19 +71,44 @@ class Partition:
     @property
     def omega(self) -> np.ndarray:
         """The whole structure's frequencies, in rad/s."""
-        return undamped_modes(self.whole[0], self.whole[2])[0]
+        return undamped_modes(self.whole.mass, self.whole.stiffness)[0]
 
     @property
     def places(self) -> list[str]:
         return [f"floor.{floor}.displacement" for floor in range(1, self.structure.dofs + 1)]
 
-    def remainder(self, lanes: int) -> Remainder:
-        mass, damping, stiffness = self.structure.matrices()
-        system = self.structure.system(self.structure.default_inputs(), lanes)
-        assert isinstance(system, SecondOrder)
-        added_damping = self.whole[1] - self.share[1] - damping
-        added_stiffness = self.whole[2] - self.share[2] - stiffness
-        return Remainder(system, mass, self.whole[0] - mass, added_damping, added_stiffness)
+    def numerical_substructure(self) -> Assembly:
+        """The structure less its specimen, under the specimen's force and the ground's acceleration."""
+        forces = -np.column_stack([self.direction, self.whole.mass.sum(axis=1)])
+        return self._without_specimen(self.whole.mass - self.share.mass, 1).loaded(forces, 0 * forces)
+
+    def reference_system(self, factors: Sequence[float]) -> Assembly:
+        """The whole, with a factor a lane on the specimen's force. It reads the floors and that force."""
+        lanes, specimen, dofs = len(factors), self.specimen, self.structure.dofs
+        scale, factor, row = specimen.length_scale, np.array(factors, float), dict(enumerate(self.direction))
+        springs, dashpot = grouped([specimen.spring], lanes), by_lane([specimen.damping], lanes)
+        link = Links(Dense.of(self.direction[None] / scale), springs, dashpot, count=scale**3 * factor)
+        rest = self._without_specimen(self.whole.mass, lanes)
+        force = {
+            (Of.FORCE, sum(len(links.dashpots) for links in rest.links)): scale**2 * factor,
+            **reading_of(Of.VELOCITY, row, scale * factor * specimen.damping),
+            **reading_of(Of.ACCELERATION, row, scale * specimen.mass),
+        }
+        whole = replace(rest, links=(*rest.links, link)).loaded(np.zeros((dofs, 1)), np.ones((dofs, 1)))
+        return whole.observed([*({(Of.DISPLACEMENT, dof): 1.0} for dof in range(dofs)), force], lanes)
+
+    def _without_specimen(self, mass: np.ndarray, lanes: int) -> Assembly:
+        def plus(matrix: LinearMap | None, added: np.ndarray) -> LinearMap | None:
+            return Dense.of(added + (matrix.matrix() if matrix else 0)) if added.any() else matrix
+
+        assembly = self.structure.assemble(lanes)
+        _, damping, stiffness = np.array(self.whole) - self.share - assembly.linearised()
+        return Assembly(
+            Dense.of(mass).inverse(),
+            plus(assembly.damping, damping),
+            plus(assembly.stiffness, stiffness),
+            assembly.links,
+        )
 
     def references(self, motions: Sequence[Shaking], factors: Sequence[float]) -> list[Reference]:
         """The whole structure under each motion, with the specimen's force times each factor."""
@@ -151,29 +123,18 @@ class Partition:
         return [found[run] for run in range(len(motions))]
 
     def _batch(self, motions: Sequence[Shaking], factors: Sequence[float]) -> list[Reference]:
-        lanes, per_step, specimen = len(motions), motions[0].per_step, self.specimen
-        h = motions[0].dt / per_step
-        rest: Any = np.zeros((self.structure.dofs, lanes))
-        inverse_mass = np.linalg.inv(self.whole[0])
-        system = Whole(
-            rest,
-            rest,
-            self.remainder(lanes),
-            inverse_mass,
-            self.direction[None],
-            stacked([specimen.spring], lanes),
-            np.array([specimen.mass, specimen.damping, specimen.length_scale], float),
-            np.array(factors, float),
+        per_step, rates = motions[0].per_step, self.whole.rates()
+        h, rates = (
+            motions[0].dt / per_step,
+            rates._replace(fastest=rates.fastest * math.sqrt(max(1, *factors))),
         )
-        fastest = max(self.omega[-1], np.abs(np.linalg.eigvals(inverse_mass @ self.whole[1])).max())
-        substeps = simulator.fewest_substeps((self.omega[0], fastest * math.sqrt(max(1, *factors))), h)
-        drive = Drive.batch([Drive.of(motion.fine[:, None], h, "linear") for motion in motions])
-        response = simulator.run(system, drive, lanes, substeps)
+        batch = Batch.of([Excitation.of(motion.fine[:, None], h, "linear") for motion in motions])
+        response = solve(self.reference_system(factors), batch, substeps=fewest_substeps(rates, h))
 
         references = []
         for lane, motion in enumerate(motions):
-            if response.sound_samples[lane] < len(motion.fine):
-                when = response.sound_samples[lane] * h
+            if response.stable_samples[lane] < len(motion.fine):
+                when = response.stable_samples[lane] * h
                 raise RunError(f"the whole structure collapses at {when:.3g} s; scale the motion down")
             outputs = response.outputs[: len(motion.fine) : per_step, :, lane].copy()
             references.append(Reference(outputs[:, :-1], outputs[:, :-1] @ self.direction, outputs[:, -1]))

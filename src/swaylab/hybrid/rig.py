@@ -3,7 +3,6 @@
 import math
 from typing import Any, NamedTuple, Self
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -11,10 +10,10 @@ from jax import Array
 from jaxtyping import Float
 
 from swaylab.hybrid.ats import Ats
-from swaylab.hybrid.sections import filtered
+from swaylab.hybrid.biquad import filtered
 from swaylab.hybrid.settings import Actuator, Specimen, Transfer
-from swaylab.hybrid.stepping import Stepping
 from swaylab.mechanics.springs.base import Spring, stacked
+from swaylab.mechanics.system import Recurrent
 
 
 def cubic_weights(back: Float[np.ndarray, " point"], dt: float) -> Float[np.ndarray, "point 3 4"]:
@@ -41,7 +40,7 @@ class _State(NamedTuple):
     saturated: Array
 
 
-class Rig(Stepping):
+class Rig(Recurrent):
     """The inputs are the target, the force's noise, and the displacement's noise at each tick.
 
     The outputs are the measured displacement and force, the true displacement, and 1 if it has saturated.
@@ -56,7 +55,7 @@ class Rig(Stepping):
     limits: Float[np.ndarray, " 2"]
     spring: Spring
     damping_and_mass: Float[np.ndarray, " 2"]
-    tick: float = eqx.field(static=True)
+    tick: float
 
     @classmethod
     def of(cls, specimen: Specimen, actuator: Actuator, dt: float) -> Self:
@@ -76,19 +75,21 @@ class Rig(Stepping):
             tick,
         )
 
-    def start(self) -> _State:
+    def start(self, inputs: Any, t: Any) -> _State:
         shapes = [4, len(self.delay), (len(self.plant), 2), 4, (1, 1), ()]
         rest: list[Any] = [np.zeros(shape) for shape in shapes]
         spring = rest[4], self.spring.rest(rest[4])
         return _State(rest[0], rest[1], rest[2], rest[3], spring, self.ats and self.ats.start(), rest[5])
 
-    def step(self, state: _State, inputs: Array) -> tuple[_State, Array]:
+    def advance(self, state: _State, inputs: Array, h: Any) -> _State:
         state = state._replace(targets=_pushed(inputs[0], state.targets))
         noise = inputs[2:]
-        state = jax.lax.fori_loop(0, len(noise), lambda k, now: self._tick(now, k, noise[k]), state)
+        return jax.lax.fori_loop(0, len(noise), lambda k, now: self._tick(now, k, noise[k]), state)
+
+    def observe(self, state: _State, inputs: Array) -> Array:
         position = state.positions[0]
         force = state.spring[0][0, 0] + (self.damping_and_mass * self._rates(state.positions)).sum()
-        return state, jnp.stack([position + noise[-1], force + inputs[1], position, state.saturated])
+        return jnp.stack([position + inputs[-1], force + inputs[1], position, state.saturated])
 
     def _tick(self, state: _State, k: Array, noise: Array) -> _State:
         target = (self.interpolation[k] * state.targets).sum(axis=1)

@@ -9,7 +9,7 @@ from pydantic import Field, FiniteFloat, PositiveInt, field_validator, model_val
 
 from swaylab.errors import InputError
 from swaylab.hybrid.openfresco.messages import SITE, Sizes
-from swaylab.mechanics.parameters import Parameter, Value
+from swaylab.mechanics.parameters import DASHPOT, Spec, Value
 from swaylab.mechanics.springs import HasSpring
 from swaylab.mechanics.structures.floors import Floors
 from swaylab.records import units
@@ -24,8 +24,8 @@ Delay = Annotated[float, Measured("s"), Field(ge=0, le=0.08)]
 class Specimen(HasSpring):
     """What sits in the laboratory: F = m d'' + c d' + spring(d), positive in tension."""
 
-    damping: Annotated[Value, Parameter("N s/m", low=0)] = 0.0
-    mass: Annotated[Value, Parameter("kg", low=0)] = 0.0
+    damping: Annotated[Value, DASHPOT] = 0.0
+    mass: Annotated[Value, Spec("kg", "mass", 1, low=0)] = 0.0
     story: PositiveInt = 1
     angle: Annotated[float, Measured("rad")] = 0.0
     length_scale: float = Field(1.0, gt=0, allow_inf_nan=False)

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 
 from swaylab.errors import InputError
-from swaylab.mechanics.drive import Drive
 from swaylab.records.calculus import convert_motion
 from swaylab.records.channels import Interpolation
 from swaylab.records.record import Record, Signal
+from swaylab.solvers.excitation import Excitation
 
 REFERENCE_STEP = 0.001
 MAX_FINE_STEPS = 4_000_000
@@ -39,7 +39,9 @@ class Shaking:
             raise InputError(f"a test at a step of {dt:g} s may last {longest:.0f} s; cut the motion shorter")
         position = np.arange(steps * per_step + 1) * (dt / per_step / ground.dt)
         sample = np.minimum((position + 1e-9).astype(int), len(values) - 1)
-        terms = Drive.of(values[:, None], ground.dt, interpolation or "linear").terms[sample, :, 0, 0]
+        terms = Excitation.of(values[:, None], ground.dt, interpolation or "linear").coefficients[
+            sample, :, 0
+        ]
         fine = np.polynomial.polynomial.polyval(position - sample, terms.T, tensor=False)
         return cls(fine, per_step, dt, ground.dt < dt * (1 - 1e-6))
 

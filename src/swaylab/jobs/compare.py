@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from swaylab.errors import InputError, Notice
+from swaylab.estimation.results import Estimate
 from swaylab.fitting.changes import Change, ModeChange, change, mode_changes
-from swaylab.methods.structural import StructuralModel
 from swaylab.model.base import Fit, Model
-from swaylab.model.results import Estimate
+from swaylab.model.structural import StructuralModel
 from swaylab.study.saving import load
 
 Source = str | os.PathLike[str] | Model | Fit
@@ -36,10 +36,10 @@ def compare(before: Source, after: Source) -> Comparison:
             f"{_name(before, 'before')} holds {_form(old)}, but {_name(after, 'after')} holds {_form(new)}; "
             "compare two fits of one structure"
         )
-    if old.relative != new.relative:
+    if old.per_unit_mass != new.per_unit_mass:
         raise InputError(
-            f"{_name(before, 'before') if old.relative else _name(after, 'after')} was fitted with no known "
-            "mass and the other model with one; give both the same masses, and fit again"
+            f"{_name(before, 'before') if old.per_unit_mass else _name(after, 'after')} was fitted with no "
+            "known mass and the other model with one; give both the same masses, and fit again"
         )
 
     changes, held, unlike = {}, [], []
@@ -69,16 +69,17 @@ def compare(before: Source, after: Source) -> Comparison:
         ],
     }
     messages = [text.format(", ".join(names)) for text, names in doubts.items() if names]
-    if old.relative:
+    if old.per_unit_mass:
         messages.append("no mass is known, so the changes hold only if the lowest mass stayed the same")
     warnings = [Notice("not-identifiable", message) for message in messages]
-    return Comparison(changes, modes, held, [*_stiffened(changes, held), *warnings])
+    return Comparison(changes, modes, held, [*_stiffened(old, changes, held), *warnings])
 
 
-def _stiffened(changes: Mapping[str, Change], held: Sequence[str]) -> list[Notice]:
+def _stiffened(model: StructuralModel, changes: Mapping[str, Change], held: Sequence[str]) -> list[Notice]:
     """A fit that may not change the damping mimics a change of it by moving stiffness between stories."""
-    stiffer = [name for name, c in changes.items() if name.endswith(".stiffness") and (c.low or 0) > 0.01]
-    if not stiffer or not any("damping" in name for name in held):
+    stories = [name for name, found in model.structure.parameters("stiffness").items() if found.owner]
+    stiffer = [name for name in stories if name in changes and (changes[name].low or 0) > 0.01]
+    if not stiffer or model.structure.parameters("damping").keys().isdisjoint(held):
         return []
     message = (
         f"{', '.join(stiffer)} rose while the damping was held; unless the structure was strengthened, "
@@ -109,10 +110,12 @@ def _form(model: StructuralModel) -> str:
 def _parameters(model: StructuralModel) -> dict[str, Estimate]:
     """The structure's own parameters, not those of an event. A value that was given is exact."""
     found = {}
-    for name, slot in model.structure.parameters().items():
-        if not slot.kind.hidden and not slot.kind.per_record:
-            unit = slot.unit + "/kg" * (model.relative and slot.carries_mass)
-            found[name] = model.estimates.get(name, Estimate(slot.value, slot.value, slot.value, unit))
+    for name, parameter in model.structure.parameters().items():
+        if parameter.spec.shown and not parameter.spec.per_record:
+            unit = parameter.unit_per_mass if model.per_unit_mass else parameter.unit
+            found[name] = model.estimates.get(
+                name, Estimate(parameter.value, parameter.value, parameter.value, unit)
+            )
     return found
 
 

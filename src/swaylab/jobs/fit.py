@@ -8,12 +8,14 @@ from typing import Any
 
 from swaylab import atomic, overwriting
 from swaylab.errors import InputError
-from swaylab.fitting.adam import CHECKPOINT
+from swaylab.estimation.adam import CHECKPOINT
+from swaylab.estimation.problem import Problem
 from swaylab.fitting.assessment import assess
+from swaylab.hybrid.problem import HybridProblem
 from swaylab.jobs.results import RESULTS, write_results
 from swaylab.mechanics.structures.base import Structure
 from swaylab.methods.grey_box import GreyBox
-from swaylab.model.base import Fit, Method, Problem
+from swaylab.model.base import Fit, Method
 from swaylab.records.channels import Channel, Channels, RecordOptions, inputs
 from swaylab.records.finding import resolve_quantities
 from swaylab.records.offsets import without_offsets
@@ -138,7 +140,7 @@ def _zeroed(method: Method, problem: Problem, test: Sequence[Record]) -> tuple[P
     def zeroed(records: Sequence[Record]) -> list[Record]:
         return [without_offsets(record, problem.channels, problem.options) for record in records]
 
-    if problem.hybrid:
+    if isinstance(problem, HybridProblem):
         return problem, test
     if method.name == "sequence":
         return replace(problem, train=zeroed(problem.train)), zeroed(test)

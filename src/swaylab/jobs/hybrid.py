@@ -12,8 +12,8 @@ from swaylab.errors import InputError, Notice
 from swaylab.hybrid import rehearsal
 from swaylab.hybrid.computed import ComputedSide
 from swaylab.hybrid.history_file import FILES, HistoryFile
+from swaylab.hybrid.integrated import integrated
 from swaylab.hybrid.interlocks import Interlocks
-from swaylab.hybrid.kr_alpha import integrated
 from swaylab.hybrid.laboratory import Callback, CallbackLaboratory, Laboratory, VirtualLaboratory
 from swaylab.hybrid.loop import run_loop, run_virtual
 from swaylab.hybrid.openfresco.client import RemoteLaboratory

@@ -9,12 +9,12 @@ from typing import Any
 
 from swaylab import atomic, overwriting
 from swaylab.errors import InputError, Notice, listed, suggestion
+from swaylab.estimation.results import Mode
 from swaylab.jobs.results import RESULTS, write_results
 from swaylab.methods.subspace import Survey, find_modes
 from swaylab.methods.subspace.figures import survey_sections
 from swaylab.methods.subspace.transients import short_burst
 from swaylab.model.display import Page
-from swaylab.model.results import Mode
 from swaylab.records.aligning import align, within
 from swaylab.records.clock import checked_step
 from swaylab.records.finding import spelt, stated_quantity

@@ -68,9 +68,7 @@ def simulate_files(
         for stem, path in zip(stems, sources, strict=True):
             response = simulate(model, path, scale=scale, duration=duration)
             write_record(response, stage / f"{stem}.csv")
-            peaks = {
-                f"{name} ({s.unit})": float(np.abs(s.values).max()) for name, s in response.signals.items()
-            }
+            peaks = {f"{name} ({s.unit})": response.peak(name) for name, s in response.signals.items()}
             peaks |= model.ratios(response)
             summary.columns[1:] = peaks
             summary.rows.append([stem, *(peak if np.isfinite(peak) else None for peak in peaks.values())])

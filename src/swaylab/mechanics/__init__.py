@@ -1,1 +1,1 @@
-"""Springs, structures and the simulator."""
+"""Springs and structures, and the systems that they assemble into."""

@@ -1,9 +1,10 @@
-"""Parts of a structure: settings whose physical values are known, or marked unknown."""
+"""Physical parameters: how a description declares them, and how each is known or marked unknown."""
 
+import functools
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import model_serializer
 from pydantic_core import core_schema
@@ -25,30 +26,41 @@ class Unknown:
 UNKNOWN = Unknown()
 HINTS = ("start", "min", "max")
 
-# A float or `Unknown` in a study, and an array with one entry a lane inside the simulator.
+# A float or `Unknown` in a study, and an array with one entry a lane inside a solver.
 Value = Any
+
+# What a parameter does. A `weight` is a network's or a spline's: it means nothing alone, and many sets of
+# weights give one law. `initial` is the state at the first sample, and `offset` a sensor's zero.
+Role = Literal["mass", "stiffness", "strength", "damping", "shape", "weight", "load", "initial", "offset"]
 
 
 @dataclass(frozen=True)
-class Parameter:
-    """Marks a field as a physical parameter: `Annotated[Value, Parameter("N/m", positive=True)]`.
+class Spec:
+    """Declares a field as a parameter: `Annotated[Value, Spec("N/m", "stiffness", positive=True)]`.
 
-    A `positive` one is fitted as a logarithm, and any other within `low` and `high`. `many` makes
-    the field a tuple. `per_record` ones belong to an event, not to the structure. `hidden` ones, such
-    as a network's weights, are left out of the results. An `exponent` that is known is compiled in.
+    A `positive` one is fitted as a logarithm, and any other within `low` and `high`. `many` makes the field
+    a tuple. `per_record` ones belong to an event, not to the structure. Only those `shown` are listed in
+    results. An `exponent` that is known is compiled in. A value grows with the `mass_power` of a factor
+    that scales the whole structure and leaves its motion as it is.
+    `unit` and `mass_power` may be functions of the owner's other fields.
     """
 
     unit: str | Callable[[Mapping[str, Any]], str] = ""
+    role: Role = "shape"
+    mass_power: float | Callable[[Mapping[str, Any]], float] = 0
     positive: bool = False
     low: float = -math.inf
     high: float = math.inf
     many: bool = False
     per_record: bool = False
-    hidden: bool = False
+    shown: bool = True
     exponent: bool = False
 
     def unit_in(self, fields: Mapping[str, Any]) -> str:
-        return self.unit if isinstance(self.unit, str) else self.unit(fields)
+        return self.unit(fields) if callable(self.unit) else self.unit
+
+    def mass_power_in(self, fields: Mapping[str, Any]) -> float:
+        return self.mass_power(fields) if callable(self.mass_power) else self.mass_power
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
         return core_schema.with_info_plain_validator_function(self._read_field)
@@ -89,40 +101,59 @@ class Parameter:
         return value
 
 
+MASS = Spec("kg", "mass", 1, positive=True)
+STIFFNESS = Spec("N/m", "stiffness", 1, positive=True)
+DASHPOT = Spec("N s/m", "damping", 1, low=0)
+DAMPING_RATIO = Spec("", "damping", low=0, high=1)
+
+
 @dataclass(frozen=True)
-class Slot:
-    """One scalar parameter of a structure, as it stands."""
+class Parameter:
+    """One scalar parameter, with its value or `Unknown`.
+
+    It is entry `index` of the field `key`, in the part whose names begin with `owner`. Its `family` is
+    shared by the same parameter of the other stories or axles, which is what `tied` joins.
+    """
 
     value: Value
-    unit: str
-    kind: Parameter
+    spec: Spec
+    unit: str = ""
+    mass_power: float = 0
+    key: str = ""
+    index: int = 0
+    owner: str = ""
+    family: tuple[str | int, ...] = ()
 
     @property
     def unknown(self) -> bool:
         return isinstance(self.value, Unknown)
 
     @property
-    def carries_mass(self) -> bool:
-        """Whether it grows with the mass when the whole structure is scaled and its motion is not."""
-        return self.unit.split("/")[0].split(" ")[0] in ("kg", "N")
+    def role(self) -> Role:
+        return self.spec.role
+
+    @property
+    def unit_per_mass(self) -> str:
+        """Its unit in a structure that is scaled to a unit mass."""
+        return self.unit + {0: "", 1: "/kg"}.get(self.mass_power, f" kg^{-self.mass_power:g}")  # type: ignore[call-overload]
 
 
-class Part(Settings):
+class Parameterised(Settings):
     """Settings with parameters, which are named by their path: `story.1.stiffness`."""
 
     # A part whose keys are written, and named, as if they were its owner's.
     inline: ClassVar[bool] = False
 
     @classmethod
-    def declared(cls) -> dict[str, Parameter]:
-        fields = cls.model_fields.items()
-        return {key: mark for key, info in fields for mark in info.metadata if isinstance(mark, Parameter)}
+    def declared(cls) -> dict[str, Spec]:
+        return _declared(cls)
 
-    def parameters(self) -> dict[str, Slot]:
-        return dict(self._slots(""))
+    def parameters(self, *roles: Role) -> dict[str, Parameter]:
+        """By name: all of them, or those with the given roles."""
+        return {name: found for name, found in self._parameters("", ()) if not roles or found.role in roles}
 
     def unknowns(self) -> list[str]:
-        return [name for name, slot in self.parameters().items() if slot.unknown]
+        return [name for name, parameter in self.parameters().items() if parameter.unknown]
 
     def with_values(self, values: Mapping[str, Value], prefix: str = "") -> Self:
         """A copy with the named parameters replaced. The values are not checked, and may be arrays."""
@@ -130,7 +161,7 @@ class Part(Settings):
         for key in vars(self):
             entries = [
                 entry.with_values(values, name)
-                if isinstance(entry, Part)
+                if isinstance(entry, Parameterised)
                 else (values.get(name, entry) if key in declared else entry)
                 for name, entry in self._entries(key, prefix)
             ]
@@ -143,20 +174,21 @@ class Part(Settings):
         field = getattr(self, key)
         entries = field if isinstance(field, tuple) else () if field is None else (field,)
         for number, entry in enumerate(entries, 1):
-            numbered = isinstance(field, tuple) and (len(field) > 1 or isinstance(entry, Part))
+            numbered = isinstance(field, tuple) and (len(field) > 1 or isinstance(entry, Parameterised))
             name = f"{prefix}{key}.{number}" if numbered else f"{prefix}{key}"
-            if isinstance(entry, Part):
+            if isinstance(entry, Parameterised):
                 name = prefix if entry.inline else f"{name}."
             yield name, entry
 
-    def _slots(self, prefix: str) -> Iterator[tuple[str, Slot]]:
-        declared = self.declared()
-        for key in vars(self):
-            for name, entry in self._entries(key, prefix):
-                if isinstance(entry, Part):
-                    yield from entry._slots(name)
-                elif key in declared:
-                    yield name, Slot(entry, declared[key].unit_in(vars(self)), declared[key])
+    def _parameters(self, prefix: str, path: tuple[str, ...]) -> Iterator[tuple[str, Parameter]]:
+        declared, fields = self.declared(), vars(self)
+        for key in fields:
+            for index, (name, entry) in enumerate(self._entries(key, prefix)):
+                if isinstance(entry, Parameterised):
+                    yield from entry._parameters(name, (*path, key))
+                elif spec := declared.get(key):
+                    unit, power = spec.unit_in(fields), spec.mass_power_in(fields)
+                    yield name, Parameter(entry, spec, unit, power, key, index, prefix, (*path, key, index))
 
     def tags(self) -> dict[str, str]:
         """The key that says, in a table, which class this is."""
@@ -169,9 +201,15 @@ class Part(Settings):
         for key, field in vars(self).items():
             if key in declared and field is not None:
                 table[key] = _written(field, declared[key].unit_in(vars(self)))
-            elif isinstance(field, Part) and field.inline:
+            elif isinstance(field, Parameterised) and field.inline:
                 table.update(table.pop(key))
         return table
+
+
+@functools.cache
+def _declared(owner: type[Parameterised]) -> dict[str, Spec]:
+    fields = owner.model_fields.items()
+    return {key: mark for key, info in fields for mark in info.metadata if isinstance(mark, Spec)}
 
 
 def _written(value: Any, unit: str) -> Any:

@@ -1,4 +1,9 @@
-"""One module or package a method. The tables name each class, so that only the one in use is imported."""
+"""One module or package a method. The table names each class, so that only the one in use is imported."""
+
+import pkgutil
+
+from swaylab.errors import InputError
+from swaylab.model.base import Model
 
 METHODS = {
     "grey-box": "swaylab.methods.grey_box:GreyBox",
@@ -9,12 +14,11 @@ METHODS = {
     "deep-lstm": "swaylab.methods.surrogates:DeepLstm",
 }
 
-# The kinds of model that a saved file may hold.
-MODELS = {
-    "structure": "swaylab.methods.structural:StructuralModel",
-    "pinn": "swaylab.methods.pinn:PinnModel",
-    "plain-network": "swaylab.methods.pinn:PlainNetworkModel",
-    "sequence": "swaylab.methods.sequence:SequenceModel",
-    "hybrid-surrogate": "swaylab.methods.surrogates:HybridSurrogateModel",
-    "deep-lstm": "swaylab.methods.surrogates:DeepLstmModel",
-}
+
+def model_class(kind: str) -> type[Model]:
+    """The class of a saved model. Importing a method defines its models, so the likeliest is tried first."""
+    for name in sorted(METHODS, key=lambda name: name != kind):
+        pkgutil.resolve_name(METHODS[name])
+        if kind in Model.kinds:
+            return Model.kinds[kind]
+    raise InputError(f"this swaylab knows no model of kind {kind!r}; upgrade swaylab")

@@ -4,24 +4,21 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
 from swaylab.errors import InputError, Notice
+from swaylab.estimation.problem import Problem
+from swaylab.estimation.results import Estimates, Mode, Score
 from swaylab.model.display import Section
 from swaylab.model.peaks import PeakFinder
 from swaylab.model.ranges import extrapolation
-from swaylab.model.results import Estimates, Mode, Score
 from swaylab.records.channels import Channels, RecordOptions, inputs
 from swaylab.records.preparing import prepare
 from swaylab.records.record import Record, Signal, scaled
 from swaylab.records.settings import Settings
-
-if TYPE_CHECKING:
-    from swaylab.mechanics.structures.base import Structure
 
 MAX_FREE_SAMPLES = 10_000_000
 
@@ -34,11 +31,16 @@ class Model(ABC):
     """
 
     kind: ClassVar[str]
+    kinds: ClassVar[dict[str, type["Model"]]] = {}
     channels: Channels
     options: RecordOptions = field(default_factory=RecordOptions)
     ranges: Mapping[str, float] = field(default_factory=dict)
     estimates: Estimates = field(default_factory=Estimates)
     modes: Sequence[Mode] = ()
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            Model.kinds[cls.kind] = cls
 
     @abstractmethod
     def predict(self, inputs: Record) -> Record:
@@ -101,24 +103,6 @@ class Model(ABC):
     def explain(self, inputs: Mapping[str, Record]) -> Sequence[Section]:
         """What the model knows beyond its channels (story loops, drifts), for records by their label."""
         return ()
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Problem:
-    """All that a method may see. Test records are not here, so they can choose nothing.
-
-    `train` is prepared: SI, on one clock a record, its signals named as in `channels`.
-    `scratch` is a folder for checkpoints, if the caller has one. `hybrid` is a hybrid study's set-up.
-    `relative` says that the structure's known values are per unit mass, from a fit that knew no mass.
-    """
-
-    structure: "Structure | None"
-    channels: Channels
-    train: Sequence[Record]
-    options: RecordOptions = field(default_factory=RecordOptions)
-    scratch: Path | None = None
-    hybrid: Any = None
-    relative: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,32 +1,28 @@
 """The peaks of many runs. Any model gives them from its histories; one that knows a faster way subclasses."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float
 
 from swaylab.errors import InputError, Notice
-from swaylab.mechanics.runs import Runs, closing_time
+from swaylab.mechanics.structures.base import Demand, output
 from swaylab.records.channels import Channel, Channels, ground, outputs
 from swaylab.records.record import Record, scaled
-from swaylab.records.units import SI_UNITS
+from swaylab.solvers.runs import Runs
 
 if TYPE_CHECKING:
     from swaylab.model.base import Model
 
 
-class Demand(NamedTuple):
-    """A response whose peak is kept. `height` turns a drift into a ratio."""
-
-    name: str
-    unit: str
-    kind: Literal["drift", "floor acceleration", "other"] = "other"
-    height: float | None = None
+# A model with no equations of motion comes to rest by running on for so many first periods.
+QUIET_PERIODS = 40
 
 
 class Peaks(NamedTuple):
-    """`residual` is each demand's mean over the `closing_time`; only that of a drift is used."""
+    """`residual` is where each demand comes to rest. Only that of a drift is used."""
 
     largest: Float[np.ndarray, "run demand"]
     residual: Float[np.ndarray, "run demand"]
@@ -52,8 +48,11 @@ class PeakFinder:
         hertz = model.modes[0].frequency_hz.value if model.modes else 0
         self.period = 1 / hertz if hertz > 0 else None
         self._stories = _stories(model.channels)
-        self.demands = [_demand(name, model.channels) for name in outputs(model.channels)]
-        self.demands += [Demand(f"story.{story}.drift", "m", "drift") for story in self._stories]
+        self.demands = {name: _demand(name, model.channels) for name in outputs(model.channels)}
+        for at in self._stories:
+            self.demands[f"story.{at}.drift"] = Demand(
+                output("displacement", at), "drift", story=f"story.{at}."
+            )
 
     def check(self, record: Record) -> None:
         """Raise `InputError` for a prepared record that the model cannot run."""
@@ -67,29 +66,42 @@ class PeakFinder:
         return self.model
 
     def peaks(self, runs: Runs) -> Peaks:
-        largest, residual = np.empty((2, len(runs.motion), len(self.demands)))
+        largest, residual = np.zeros((2, len(runs.motion), len(self.demands)))
         warnings: list[Notice] = []
+        names = outputs(self.model.channels)
         for run, (motion, scale) in enumerate(zip(runs.motion, runs.scale, strict=True)):
-            record = runs.records[motion]
+            record = scaled(runs.records[motion], scale)
             model = self.drawn({name: float(values[run]) for name, values in runs.values.items()})
-            response = model.predict(scaled(record, scale))
-            histories = self._histories(response)
-            closing = max(1, round(closing_time(record, self.period) / record.dt))
-            largest[run], residual[run] = np.abs(histories).max(axis=0), histories[-closing:].mean(axis=0)
+            response = model.predict(record)
+            largest[run] = [*map(response.peak, names), *np.abs(self._drifts(response)).max(axis=0)]
+            if self._stories:
+                residual[run, len(names) :] = self._at_rest(model, record)
             warnings += response.warnings
         collapsed = ~np.isfinite(largest.sum(axis=1))
         return Peaks(largest, residual, collapsed, np.ones_like(collapsed), list(dict.fromkeys(warnings)))
 
-    def _histories(self, response: Record) -> Float[np.ndarray, "time demand"]:
+    def _at_rest(self, model: "Model", record: Record) -> Float[np.ndarray, " story"]:
+        """The drifts long after the ground has stopped. The taper cancels what is left of the ringing."""
+        quiet = round(QUIET_PERIODS * self.period / record.dt) if self.period else record.samples
+        signals = {
+            name: replace(
+                s, values=np.pad(s.values, (0, quiet), "edge" if s.quantity == "displacement" else "constant")
+            )
+            for name, s in record.signals.items()
+        }
+        late = self._drifts(model.predict(Record(signals, record.name)))[-max(1, quiet // 2) :]
+        return np.average(late, axis=0, weights=np.hanning(len(late) + 2)[1:-1])
+
+    def _drifts(self, response: Record) -> Float[np.ndarray, "time story"]:
         drifts = [
             response[top].values - (response[bottom].values if bottom else 0)
             for top, bottom in self._stories.values()
         ]
-        return np.column_stack([response.stack(outputs(self.model.channels)), *drifts])
+        return np.reshape(drifts, (-1, response.samples)).T
 
 
 def _on_a_floor(channel: Channel, channels: Channels) -> bool:
-    return ground(channels) is not None and not isinstance(channel.at, float | str)
+    return ground(channels) is not None and (channel.at is None or channel.floor is not None)
 
 
 def _demand(name: str, channels: Channels) -> Demand:
@@ -98,7 +110,7 @@ def _demand(name: str, channels: Channels) -> Demand:
         "acceleration",
         "absolute",
     )
-    return Demand(name, SI_UNITS[str(channel.measures)], "floor acceleration" if felt else "other")
+    return Demand(channel, "floor acceleration" if felt else "other")
 
 
 def _stories(channels: Channels) -> dict[int, tuple[str, str | None]]:
@@ -109,7 +121,7 @@ def _stories(channels: Channels) -> dict[int, tuple[str, str | None]]:
         channel = channels[name]
         if channel.measures != "displacement" or not _on_a_floor(channel, channels):
             continue
-        floor, base = int(channel.at or 1), channels.get(channel.relative_to or "")
+        floor, base = channel.floor or 1, channels.get(channel.relative_to or "")
         if base is None or base.at == "ground":
             floors[channel.frame, floor] = name
         elif base.at == floor - 1:

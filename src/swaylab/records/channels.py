@@ -1,6 +1,7 @@
 """What a study says of its signals: the `[channels]` and `[records]` tables."""
 
 from collections.abc import Mapping
+from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, model_validator
@@ -12,24 +13,28 @@ Interpolation = Literal["linear", "band-limited", "hold"]
 MOTIONS = ("displacement", "velocity", "acceleration")
 
 
-def _read_place(at: Any) -> str | int | float:
+class Position(float):
+    """A place along a structure, in metres."""
+
+
+def _read_place(at: Any) -> str | int | Position:
+    """A whole number with no unit counts floors, however it is typed."""
     if isinstance(at, str) and at.strip().lower() == "ground":
         return "ground"
-    if isinstance(at, int) and not isinstance(at, bool):
-        return at
+    if isinstance(at, Real) and not isinstance(at, bool | Position) and float(at).is_integer():
+        return int(float(at))
     try:
-        return in_si(at, "m")
+        return Position(in_si(at, "m"))
     except ValueError:
         raise ValueError(
             f'expected "ground", a floor number or a position such as "12 m", not {at!r}'
         ) from None
 
 
-# "ground", a floor (int), or a position in metres (float).
 Place = Annotated[
     str | int | float,
     PlainValidator(_read_place),
-    PlainSerializer(lambda at: with_unit(at, "m") if isinstance(at, float) else at),
+    PlainSerializer(lambda at: with_unit(at, "m") if isinstance(at, Position) else at),
 ]
 
 
@@ -48,6 +53,13 @@ class Channel(Settings):
     offset: bool | None = None
     relative_to: str | None = None
     moving_mass: Annotated[float, Measured("kg"), Field(gt=0)] | None = None
+    # In place of a floor's motion: the drift of the story below it, or what that story's spring alone sees.
+    of: Literal["story", "spring"] | None = None
+
+    @property
+    def floor(self) -> int | None:
+        """The number of its floor, if it is on one."""
+        return None if self.at is None or isinstance(self.at, str | Position) else int(self.at)
 
     @property
     def measures(self) -> Quantity | None:

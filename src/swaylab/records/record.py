@@ -158,6 +158,10 @@ class Record:
     def time(self) -> np.ndarray:
         return next(iter(self.signals.values())).start + self.dt * np.arange(self.samples)
 
+    def peak(self, channel: str) -> float:
+        """The largest absolute value of a channel."""
+        return float(np.abs(self[channel].values).max())
+
     def stack(self, channels: Iterable[str]) -> np.ndarray:
         """The named channels as a (time, channel) array."""
         columns = [self[name].values for name in channels]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from swaylab.estimation.results import Mode
 from swaylab.model.display import Cell, Curve, Plot, Section, Table
-from swaylab.model.results import Mode
 from swaylab.report.numbers import significant, with_interval
 
 SHAPES_PER_PLOT = 3

@@ -3,8 +3,8 @@
 import math
 from numbers import Integral, Real
 
+from swaylab.estimation.results import Estimate
 from swaylab.model.display import Cell
-from swaylab.model.results import Estimate
 
 MISSING = "\N{EN DASH}"
 

@@ -7,17 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from swaylab.errors import InputError
+from swaylab.estimation.problem import Problem
 from swaylab.hybrid.partition import Partition
+from swaylab.hybrid.problem import HybridProblem
 from swaylab.hybrid.settings import Actuator, Link, Loop, Setup, Specimen
 from swaylab.hybrid.shaking import Shaking, on_clock
-from swaylab.mechanics.response import as_signals
+from swaylab.mechanics.structures.base import output
 from swaylab.mechanics.structures.component import Component
-from swaylab.mechanics.structures.floors import Floors, reading
-from swaylab.methods.structural import StructuralModel
-from swaylab.model.base import Problem
+from swaylab.mechanics.structures.floors import Floors
+from swaylab.model.structural import StructuralModel
 from swaylab.records import entries, finding
 from swaylab.records.channels import Channel
 from swaylab.records.record import Record
+from swaylab.solvers.response import as_signals
 from swaylab.study.saving import load
 from swaylab.study.study import Study
 
@@ -34,7 +36,7 @@ def read_hybrid(study: Study) -> Setup:
         raise InputError(
             f"a {study.structure.kind} cannot hold a specimen; use an oscillator, shear-building or matrices"
         )
-    if study.earlier and getattr(load(study.earlier), "relative", False):
+    if study.earlier and study.per_unit_mass:
         raise InputError(f"structure.from: {study.earlier} was fitted with no known mass; give one and refit")
     return Setup(
         structure=study.structure,  # type: ignore[arg-type]
@@ -83,7 +85,7 @@ def simulated_problem(study: Study, setup: Setup, scratch: Path | None) -> tuple
             "give a [structure] to simulate, or [channels] of force and displacement to learn from"
         )
     partition, channels = Partition.of(setup), ground_channel(study)
-    floors = {place: reading("displacement", at, "relative") for at, place in enumerate(partition.places, 1)}
+    floors = {place: output("displacement", at, "relative") for at, place in enumerate(partition.places, 1)}
 
     def responses(split: tuple[entries.RecordEntry, ...]) -> list[Record]:
         records = [record for entry in split for record in _motions(entry, study, channels)]
@@ -96,13 +98,13 @@ def simulated_problem(study: Study, setup: Setup, scratch: Path | None) -> tuple
         )
         return [replace(x, signals={**x.signals, **more}) for x, more in zip(records, found, strict=True)]
 
-    problem = Problem(
+    problem = HybridProblem(
         structure=setup.structure,
         channels={**channels, **floors},
         train=responses(study.train),
         options=study.options,
         scratch=scratch,
-        hybrid=setup,
+        setup=setup,
     )
     return problem, responses(study.test)
 

@@ -1,12 +1,15 @@
 """From a study to what a job works on: a problem and its test records, or a known model."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 from swaylab.errors import InputError
+from swaylab.estimation.problem import Problem
+from swaylab.hybrid.problem import HybridProblem
 from swaylab.mechanics.structures.base import Structure
-from swaylab.methods.structural import StructuralModel
-from swaylab.model.base import Fit, Model, Problem
+from swaylab.model.base import Fit, Model
+from swaylab.model.structural import StructuralModel
 from swaylab.records import entries
 from swaylab.records.channels import Channels, RecordOptions
 from swaylab.records.record import Record
@@ -40,14 +43,13 @@ def load_problem(study: Study, scratch: Path | None = None) -> tuple[Problem, li
         [record for entry in split for record in entries.load(entry, study.folder, channels, study.options)]
         for split in (study.train, study.test)
     )
-    problem = Problem(
+    problem = (partial(HybridProblem, setup=hybrid) if hybrid else Problem)(
         structure=study.structure,
         channels=channels,
         train=train,
         options=study.options,
         scratch=scratch,
-        hybrid=hybrid,
-        relative=study.relative,
+        per_unit_mass=study.per_unit_mass,
     )
     return problem, test
 
@@ -71,6 +73,6 @@ def open_model(path: Path) -> Model:
     with blamed_on(path):
         if study.structure is None:
             raise InputError("has no [structure] to simulate; give a model.sway, or add one")
-        if study.relative:
+        if study.per_unit_mass:
             raise InputError(f"takes its structure from a fit with no known mass; simulate {study.earlier}")
         return known_model(study.structure, study.channels, study.options)

@@ -6,12 +6,13 @@ from importlib import metadata, resources
 from typing import Any
 
 import jinja2
+import numpy as np
 
 from swaylab.errors import InputError
-from swaylab.mechanics.structures.damping import undamped_modes
+from swaylab.mechanics.modes import undamped_modes
 from swaylab.mechanics.structures.shear_building import Stories
-from swaylab.methods.structural import StructuralModel
 from swaylab.model.base import Model
+from swaylab.model.structural import StructuralModel
 
 # In the longest and in the shortest period. OpenSees integrates Bouc-Wen's z to first order only.
 STEPS = (500, 100)
@@ -83,16 +84,16 @@ def _rayleigh(structure: Stories) -> tuple[Any, Any] | None:
     return damping.coefficients(undamped_modes(mass, stiffness)[0])
 
 
-def _start(structure: Stories) -> list[tuple[float, float]]:
-    """Each floor's first displacement and velocity, or nothing if it starts at rest."""
+def _start(structure: Stories) -> list[np.ndarray]:
+    """The floors' first displacements and velocities, or nothing if it starts at rest."""
     displacement, velocity = (state[:, 0] for state in structure.initial_state(1))
-    return list(zip(displacement, velocity, strict=True)) if displacement.any() or velocity.any() else []
+    return [displacement, velocity] if displacement.any() or velocity.any() else []
 
 
 def _longest_step(structure: Stories) -> float:
     smooth = any(spring.name.startswith("bouc-wen") for spring in structure.springs().values())
-    pairs = zip(structure.rates({}), BOUC_WEN_STEPS if smooth else STEPS, strict=True)
-    per_second = max(LEAST_STEPS_PER_SECOND, *(steps * rate / math.tau for rate, steps in pairs))
+    slow, fast = (math.tau / steps for steps in (BOUC_WEN_STEPS if smooth else STEPS))
+    per_second = max(LEAST_STEPS_PER_SECOND, structure.rates().steps(1.0, slow, fast))
     return float(f"{1 / per_second:.2g}")
 
 
@@ -102,10 +103,10 @@ def _number(value: float) -> str:
 
 def _remarks(model: StructuralModel) -> Callable[[str], str]:
     """What to say beside a parameter, by its name: its unit, and how well the fit knows it."""
-    slots = model.structure.parameters()
+    parameters = model.structure.parameters()
 
     def remark(name: str) -> str:
-        words = [slots[name].unit] if name in slots and slots[name].unit else []
+        words = [parameters[name].unit] if name in parameters and parameters[name].unit else []
         if estimate := model.estimates.get(name):
             fixed = estimate.low is not None and estimate.high is not None
             words.append(

@@ -6,19 +6,19 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from swaylab.errors import InputError, suggestion
-from swaylab.mechanics.parameters import Unknown
+from swaylab.mechanics.parameters import Parameter, Unknown
 from swaylab.mechanics.structures.base import Structure
-from swaylab.methods.structural import StructuralModel
+from swaylab.model.structural import StructuralModel
 from swaylab.records.settings import Settings
 from swaylab.study.saving import load
 
 
 class Refitted(NamedTuple):
-    """`structure` comes from the model at `path`, and is `relative` if that fit knew no mass."""
+    """`structure` comes from the model at `path`, and is `per_unit_mass` if that fit knew no mass."""
 
     structure: Structure
     path: Path
-    relative: bool
+    per_unit_mass: bool
 
 
 class _Refit(Settings):
@@ -40,19 +40,21 @@ def refitted(table: dict[str, Any], folder: Path) -> Refitted:
     if table.get("kind", model.structure.kind) != model.structure.kind:
         raise InputError(f"structure.kind: {path} holds a {model.structure.kind}; remove kind")
 
-    slots = {name: slot for name, slot in model.structure.parameters().items() if not slot.kind.hidden}
-    if settings.refit and not slots:
+    parameters = {
+        name: parameter for name, parameter in model.structure.parameters().items() if parameter.spec.shown
+    }
+    if settings.refit and not parameters:
         raise InputError(f"structure.refit: a {model.structure.kind} model has no keys to free; fit it anew")
     freed = {name: Unknown() for event in model.events.values() for name in event}
     for key in settings.refit:
-        names = [name for name in slots if _names(key, name)]
+        names = [name for name, parameter in parameters.items() if _named_by(key, name, parameter)]
         if not names:
-            keys = dict.fromkeys(name.rpartition(".")[2] for name in slots)
+            keys = dict.fromkeys(parameter.key for parameter in parameters.values())
             raise InputError(f"structure.refit: the model has no {key!r}; {suggestion(key, keys)}")
-        freed |= {name: Unknown(start=slots[name].value) for name in names}
-    return Refitted(model.structure.with_values(freed), path, model.relative)
+        freed |= {name: Unknown(start=parameters[name].value) for name in names}
+    return Refitted(model.structure.with_values(freed), path, model.per_unit_mass)
 
 
-def _names(key: str, name: str) -> bool:
+def _named_by(key: str, name: str, parameter: Parameter) -> bool:
     # `damping` frees the ratio of a damping model, as it does the dashpots that the model replaces.
-    return f".{name}".endswith(f".{key}") or (key, name) == ("damping", "damping_model.ratio")
+    return f".{name}".endswith(f".{key}") or key == parameter.role == "damping"

@@ -1,15 +1,15 @@
 """Which channels drive the structure, and which are its response."""
 
 from swaylab.errors import InputError
-from swaylab.mechanics.structures.base import Structure, default_role
+from swaylab.mechanics.structures.base import Structure, with_default_role
 from swaylab.records.channels import Channel, Channels, inputs, outputs
 from swaylab.records.finding import study_unit
 
 
 def with_roles(channels: Channels, structure: Structure | None) -> dict[str, Channel]:
     """The channels, whose quantities are known, with every role stated."""
-    role = structure.role if structure else default_role
-    resolved = {name: c.model_copy(update={"role": c.role or role(c)}) for name, c in channels.items()}
+    resolve = structure.resolved if structure else with_default_role
+    resolved = {name: resolve(channel) for name, channel in channels.items()}
     for name, channel in resolved.items():
         other = resolved.get(channel.relative_to or "")
         if other and other.at == "ground" and channel.frame is None:

@@ -36,7 +36,7 @@ class _Records(RecordOptions):
 class Study:
     """A study as written: its channels' roles and quantities may still be open.
 
-    `earlier` is the saved model that its structure was taken from, if any. The structure is `relative`,
+    `earlier` is the saved model that its structure was taken from, if any. The structure is `per_unit_mass`,
     or per unit mass, if that fit knew no mass.
     """
 
@@ -49,7 +49,7 @@ class Study:
     method: Method
     hybrid_tables: Mapping[str, Any] = field(default_factory=dict)
     earlier: Path | None = None
-    relative: bool = False
+    per_unit_mass: bool = False
 
     @property
     def folder(self) -> Path:
@@ -70,21 +70,33 @@ def blamed_on(path: Path) -> Iterator[None]:
 def read_study(path: Path) -> Study:
     with blamed_on(path):
         tables = _tables(path)
-        structure, earlier, relative = None, None, False
+        structure, earlier, per_unit_mass = None, None, False
         if {"from", "refit"} & tables.get("structure", {}).keys():
-            structure, earlier, relative = refitted(tables["structure"], path.parent)
+            structure, earlier, per_unit_mass = refitted(tables["structure"], path.parent)
         elif "structure" in tables:
             structure = structure_from_table(tables["structure"])
         channels = {
             name: Channel.from_table(table, f"channels.{name}")
             for name, table in tables.get("channels", {}).items()
         }
+        for name, channel in channels.items():
+            if structure and channel.floor and not structure.resolved(channel).floor:
+                raise InputError(f'channels.{name}: at = {channel.at} needs its unit, as in "{channel.at} m"')
         records = _Records.from_table(tables.get("records", {}), "records")
         options = RecordOptions(**{key: getattr(records, key) for key in RecordOptions.model_fields})
         hybrid = {key: tables[key] for key in HYBRID_TABLES if key in tables}
         method = _method(tables.get("method", {}))
         return Study(
-            path, structure, channels, options, records.train, records.test, method, hybrid, earlier, relative
+            path,
+            structure,
+            channels,
+            options,
+            records.train,
+            records.test,
+            method,
+            hybrid,
+            earlier,
+            per_unit_mass,
         )
 
 

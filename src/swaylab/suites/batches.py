@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from swaylab.mechanics.runs import Runs
+from swaylab.solvers.runs import Runs
 from swaylab.suites.motions import Motion
 
 # A batch closes early at this many samples, which keeps it small enough to send.

@@ -1,5 +1,7 @@
 """How strong a motion is: the measures that demands are drawn against."""
 
+import math
+
 import numpy as np
 
 from swaylab.records.calculus import convert_motion
@@ -9,6 +11,8 @@ from swaylab.records.units import SI_UNITS
 
 PGA, SA = "pga (m/s2)", "sa (m/s2)"
 SPECTRAL_DAMPING = 0.05
+# With so many, the largest sample of a sine is within 0.2% of its peak.
+SAMPLES_A_PERIOD = 50
 
 
 def measures(channels: Channels, period: float | None) -> list[str]:
@@ -32,7 +36,10 @@ def spectral_acceleration(acceleration: np.ndarray, dt: float, period: float) ->
 
     The response is found along s = sigma + i w, where it dies before the transform wraps it round.
     """
-    omega, samples = 2 * np.pi / period, len(acceleration)
+    # The peak lies between the samples, so a short period needs more of them.
+    parts = min(math.ceil(SAMPLES_A_PERIOD * dt / period), SAMPLES_A_PERIOD)
+    omega, samples, dt = 2 * np.pi / period, (len(acceleration) - 1) * parts + 1, dt / parts
+    acceleration = np.interp(np.arange(samples) / parts, np.arange(len(acceleration)), acceleration)
     padded = 2 ** int(np.ceil(np.log2(1.5 * samples)))
     sigma = 9 / (padded * dt)
     fading = np.exp(-sigma * dt * np.arange(samples))

@@ -10,6 +10,7 @@ from swaylab.errors import Notice
 from swaylab.model.peaks import PeakFinder, Peaks
 from swaylab.model.ranges import MARGIN
 from swaylab.records.channels import inputs
+from swaylab.records.units import SI_UNITS
 from swaylab.suites import intensity
 from swaylab.suites.batches import Batch
 
@@ -32,7 +33,7 @@ class Layout:
 
     def __init__(self, finder: PeakFinder, drawn: Sequence[str]) -> None:
         self.finder = finder
-        demands, estimates = finder.demands, finder.model.estimates
+        demands, estimates = list(finder.demands.values()), finder.model.estimates
         self._drifts = [i for i, demand in enumerate(demands) if demand.kind == "drift"]
         self._floors = [i for i, demand in enumerate(demands) if demand.kind == "floor acceleration"]
         heights = [demands[i].height for i in self._drifts]
@@ -41,11 +42,11 @@ class Layout:
         self.intensities = intensity.measures(finder.model.channels, finder.period)
         self._summaries = [DRIFT_RATIO, RESIDUAL_RATIO] * (self._heights is not None)
         self._summaries += [DRIFT, RESIDUAL] * bool(self._drifts) + [ACCELERATION] * bool(self._floors)
-        each = [f"{demand.name} ({demand.unit})" for demand in demands]
+        each = [f"{name} ({SI_UNITS[str(d.channel.measures)]})" for name, d in finder.demands.items()]
         self.overall = self._summaries or each[:4]
         self.columns = ["record", "scale", "draw", *self.intensities, *self._summaries, *FLAGS, *each]
         # An oscillator's one story has no name of its own.
-        stories = [demands[i].name.removesuffix("drift") or "signed_" for i in self._drifts]
+        stories = [demands[i].story or "signed_" for i in self._drifts]
         self.columns += [f"{story}residual_drift (m)" for story in stories]
         self.columns += [f"{name} ({estimates[name].unit})".removesuffix(" ()") for name in drawn]
 
@@ -87,7 +88,7 @@ class Layout:
 
     def _extrapolated(self, batch: Batch, peaks: Peaks) -> np.ndarray:
         model, runs = self.finder.model, batch.runs
-        reach = dict(zip((demand.name for demand in self.finder.demands), peaks.largest.T, strict=True))
+        reach = dict(zip(self.finder.demands, peaks.largest.T, strict=True))
         for name in inputs(model.channels):
             # An input of another quantity than in training cannot be compared.
             signals = [record[name] for record in runs.records]

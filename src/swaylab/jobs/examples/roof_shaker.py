@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from swaylab.jobs.examples._shaking import earthquake
-from swaylab.mechanics.response import respond
 from swaylab.mechanics.structures.shear_building import ShearBuilding
 from swaylab.records.channels import Channel
 from swaylab.records.record import Record
 from swaylab.records.writing import write_table
+from swaylab.solvers.response import respond
 
 STUDY = """\
 # A shaker on the roof of three stories whose springs stiffen, and an accelerometer on each floor.

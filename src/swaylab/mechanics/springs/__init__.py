@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import PlainSerializer, PlainValidator
 
 from swaylab.errors import suggestion
-from swaylab.mechanics.parameters import Parameter, Part, Value
+from swaylab.mechanics.parameters import DASHPOT, Parameterised, Value
 from swaylab.mechanics.springs.base import Spring
 from swaylab.mechanics.springs.bouc_wen import BoucWen, BoucWenClassic
 from swaylab.mechanics.springs.curve import Curve
@@ -38,12 +38,12 @@ def _read(spring: Any) -> Spring:
     return spring if isinstance(spring, Spring) else _law(spring.pop("spring")).model_validate(spring)
 
 
-class HasSpring(Part):
+class HasSpring(Parameterised):
     """A spring beside a dashpot. The spring's keys are written in this part's own table."""
 
     spring: Annotated[Spring, PlainValidator(_read), PlainSerializer(lambda spring: spring.to_table())]
     # None is unknown, unless a damping model replaces the dashpot.
-    damping: Annotated[Value, Parameter("N s/m", low=0)] = None
+    damping: Annotated[Value, DASHPOT] = None
 
     @classmethod
     def expand(cls, table: dict[str, Any]) -> dict[str, Any]:

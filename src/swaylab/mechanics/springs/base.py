@@ -6,29 +6,41 @@ from typing import Annotated, Any, ClassVar, Self
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
-from swaylab.mechanics.parameters import UNKNOWN, Parameter, Part, Value
+from swaylab.mechanics.lanes import by_lane
+from swaylab.mechanics.parameters import STIFFNESS, UNKNOWN, Parameterised, Value
 
 # A tuple of arrays, each ending in the drift's axes.
 Memory = Any
 
+# A smooth law is integrated step by step, so one long step would overshoot its curve.
+LOADING_STEPS = 256
 
-class Spring(Part, ABC):
+
+class Spring(Parameterised, ABC):
     """A pure force law. It acts on each entry of an array of drifts; its parameters broadcast."""
 
     name: ClassVar[str]
     inline: ClassVar[bool] = True
     has_memory: ClassVar[bool] = False
     # Whether a reversal, however slight, changes the force that follows. It needs shorter steps.
-    restarts: ClassVar[bool] = False
+    reversal_sensitive: ClassVar[bool] = False
 
-    stiffness: Annotated[Value, Parameter("N/m", positive=True)] = UNKNOWN
+    stiffness: Annotated[Value, STIFFNESS] = UNKNOWN
 
     def rest(self, zero: Array) -> Memory:
         """The memory of a spring that has never moved. `zero` has the shape of the drifts."""
         return ()
+
+    def loaded_to(self, drift: Array) -> Memory:
+        """The memory of a spring that has been pushed slowly, and one way, from rest to `drift`."""
+
+        def push(step: Array, memory: Memory) -> Memory:
+            return self.respond(memory, drift * (step / LOADING_STEPS), 0 * drift, jnp.ones(()))[1]
+
+        rest = self.rest(jnp.zeros_like(drift))
+        return jax.lax.fori_loop(1, LOADING_STEPS + 1, push, rest) if self.has_memory else rest
 
     @abstractmethod
     def respond(self, memory: Memory, drift: Array, rate: Array, dt: Array) -> tuple[Array, Memory]:
@@ -41,11 +53,11 @@ class Spring(Part, ABC):
         A tuple's entries are named `key.1`, `key.2`. The first guess is the mildest.
         """
 
-    def sizes(self, stiffness: float, drift: float) -> dict[str, float]:
-        """For each parameter that is not `positive`, a change that would matter. The default is 1."""
+    def scales(self, stiffness: float, drift: float) -> dict[str, float]:
+        """The typical size of each parameter that is not `positive`, where that is not 1."""
         return {}
 
-    def spanning(self, drift: float) -> Self:
+    def with_drift_range(self, drift: float) -> Self:
         """A copy made ready to be fitted over drifts up to this one."""
         return self
 
@@ -70,14 +82,11 @@ class Spring(Part, ABC):
 def stacked(springs: Sequence[Spring], lanes: int) -> Spring:
     """Springs of one law as a single one, whose parameters are (spring, lane) arrays."""
 
-    def stack(*values: Value) -> np.ndarray:
-        return np.stack([np.broadcast_to(np.asarray(value, float), lanes) for value in values])
-
-    together = jax.tree.map(stack, *springs)
+    together = jax.tree.map(lambda *values: by_lane(values, lanes), *springs)
     # A power with a fixed exponent is many times cheaper than a general one.
-    for key, parameter in together.declared().items():
+    for key, spec in together.declared().items():
         values = [getattr(spring, key) for spring in springs]
-        if parameter.exponent and all(isinstance(value, float) and value == values[0] for value in values):
+        if spec.exponent and all(isinstance(value, float) and value == values[0] for value in values):
             together = together.model_copy(update={key: values[0]})
     return together
 

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 from pydantic import Field
 
-from swaylab.mechanics.parameters import UNKNOWN, Parameter, Value
+from swaylab.mechanics.parameters import STIFFNESS, UNKNOWN, Spec, Value
 from swaylab.mechanics.springs.base import Memory, Spring, power
 from swaylab.mechanics.springs.yielding import Yielding
 
@@ -32,8 +32,8 @@ class BoucWen(Yielding):
 
     name = "bouc-wen"
 
-    sharpness: Annotated[Value, Parameter(positive=True, low=1, high=50, exponent=True)] = 2.0
-    unloading: Annotated[Value, Parameter(low=0, high=1)] = 0.5
+    sharpness: Annotated[Value, Spec(positive=True, low=1, high=50, exponent=True)] = 2.0
+    unloading: Annotated[Value, Spec(low=0, high=1)] = 0.5
 
     def rest(self, zero: Array) -> Memory:
         return zero, zero
@@ -54,6 +54,10 @@ def _shape_unit(fields: Mapping[str, Any]) -> str:
     return "1/m" if n == 1 else f"N^{1 - n:g}/m"
 
 
+def _shape_power(fields: Mapping[str, Any]) -> float:
+    return 1 - fields.get("sharpness", 1.0)
+
+
 class BoucWenClassic(Spring):
     """k d + z, with dz/dd = alpha - |z|^n (beta sign(z d') + gamma). z is unbounded if beta + gamma <= 0."""
 
@@ -62,9 +66,9 @@ class BoucWenClassic(Spring):
 
     # Not fitted: the units of beta and gamma depend on it.
     sharpness: float = Field(1.0, ge=1, le=10)
-    alpha: Annotated[Value, Parameter("N/m", positive=True)] = UNKNOWN
-    beta: Annotated[Value, Parameter(_shape_unit, positive=True)] = UNKNOWN
-    gamma: Annotated[Value, Parameter(_shape_unit)] = UNKNOWN
+    alpha: Annotated[Value, STIFFNESS] = UNKNOWN
+    beta: Annotated[Value, Spec(_shape_unit, "shape", _shape_power, positive=True)] = UNKNOWN
+    gamma: Annotated[Value, Spec(_shape_unit, "shape", _shape_power)] = UNKNOWN
 
     def rest(self, zero: Array) -> Memory:
         return zero, zero
@@ -89,5 +93,5 @@ class BoucWenClassic(Spring):
             guesses.append({"stiffness": (1 - share) * stiffness, "alpha": alpha, "beta": beta, "gamma": 0.0})
         return guesses
 
-    def sizes(self, stiffness: float, drift: float) -> dict[str, float]:
+    def scales(self, stiffness: float, drift: float) -> dict[str, float]:
         return {"gamma": self.guesses(stiffness, drift)[1]["beta"]}

@@ -7,7 +7,7 @@ import numpy as np
 from jax import Array
 from pydantic import model_validator
 
-from swaylab.mechanics.parameters import UNKNOWN, Parameter, Unknown, Value
+from swaylab.mechanics.parameters import UNKNOWN, Spec, Unknown, Value
 from swaylab.mechanics.springs.base import Memory, Spring
 
 
@@ -21,8 +21,8 @@ class Curve(Spring):
     name = "curve"
 
     # Left out, the span is that of the training records.
-    span: Annotated[Value, Parameter("m", many=True, hidden=True)] = None
-    curvature: Annotated[Value, Parameter("N/m^2", many=True, hidden=True)] = (UNKNOWN,) * 5
+    span: Annotated[Value, Spec("m", "weight", many=True, shown=False)] = None
+    curvature: Annotated[Value, Spec("N/m^2", "weight", 1, many=True, shown=False)] = (UNKNOWN,) * 5
 
     @model_validator(mode="after")
     def _table_is_whole(self) -> Self:
@@ -35,7 +35,7 @@ class Curve(Spring):
             raise ValueError("span needs two drifts, the lower one first")
         return self
 
-    def spanning(self, drift: float) -> Self:
+    def with_drift_range(self, drift: float) -> Self:
         return self.model_copy(update={"span": self.span or (-drift, drift)})
 
     def respond(self, memory: Memory, drift: Array, rate: Array, dt: Array) -> tuple[Array, Memory]:
@@ -46,7 +46,7 @@ class Curve(Spring):
     def guesses(self, stiffness: float, drift: float) -> list[dict[str, float]]:
         return [{"stiffness": stiffness, **self._each(0.0)}]
 
-    def sizes(self, stiffness: float, drift: float) -> dict[str, float]:
+    def scales(self, stiffness: float, drift: float) -> dict[str, float]:
         return self._each(stiffness / drift)
 
     def _each(self, value: float) -> dict[str, float]:

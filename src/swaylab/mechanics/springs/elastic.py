@@ -4,7 +4,7 @@ from typing import Annotated
 
 from jax import Array
 
-from swaylab.mechanics.parameters import UNKNOWN, Parameter, Value
+from swaylab.mechanics.parameters import UNKNOWN, Spec, Value
 from swaylab.mechanics.springs.base import Memory, Spring
 
 
@@ -23,8 +23,8 @@ class Cubic(Spring):
 
     name = "cubic"
 
-    stiffness: Annotated[Value, Parameter("N/m", low=0)] = UNKNOWN
-    cubic_stiffness: Annotated[Value, Parameter("N/m^3")] = UNKNOWN
+    stiffness: Annotated[Value, Spec("N/m", "stiffness", 1, low=0)] = UNKNOWN
+    cubic_stiffness: Annotated[Value, Spec("N/m^3", "shape", 1)] = UNKNOWN
 
     def respond(self, memory: Memory, drift: Array, rate: Array, dt: Array) -> tuple[Array, Memory]:
         return self.stiffness * drift + self.cubic_stiffness * drift**3, memory
@@ -39,5 +39,5 @@ class Cubic(Spring):
             for share, amplitude in [(0, 1), (0.2, 0.7), (0.5, 0.7), (0.8, 0.7), (1, 0.85), (1, 1)]
         ]
 
-    def sizes(self, stiffness: float, drift: float) -> dict[str, float]:
+    def scales(self, stiffness: float, drift: float) -> dict[str, float]:
         return {"stiffness": stiffness, "cubic_stiffness": stiffness / drift**2}

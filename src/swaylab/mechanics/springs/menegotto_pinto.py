@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from swaylab.mechanics.parameters import Parameter, Value
+from swaylab.mechanics.parameters import Spec, Value
 from swaylab.mechanics.springs.base import Memory, power
 from swaylab.mechanics.springs.yielding import Yielding
 
@@ -24,11 +24,11 @@ class _Branch(NamedTuple):
 
 class MenegottoPinto(Yielding):
     name = "menegotto-pinto"
-    restarts = True
+    reversal_sensitive = True
 
-    r0: Annotated[Value, Parameter(positive=True, low=1, high=100)] = 15.0
-    cr1: Annotated[Value, Parameter(low=0, high=0.99)] = 0.925
-    cr2: Annotated[Value, Parameter(positive=True)] = 0.15
+    r0: Annotated[Value, Spec(positive=True, low=1, high=100)] = 15.0
+    cr1: Annotated[Value, Spec(low=0, high=0.99)] = 0.925
+    cr2: Annotated[Value, Spec(positive=True)] = 0.15
 
     def rest(self, zero: Array) -> Memory:
         return _Branch(zero, zero, zero, zero, zero, zero + 1, zero - 1)

@@ -8,11 +8,11 @@ import numpy as np
 from jax import Array
 from pydantic import model_validator
 
-from swaylab.mechanics.parameters import UNKNOWN, Parameter, Value
+from swaylab.mechanics.parameters import UNKNOWN, Spec, Value
 from swaylab.mechanics.springs.base import Memory, Spring
 
-Weights = Annotated[Value, Parameter(many=True, hidden=True, low=-30, high=30)]
-Length = Annotated[Value, Parameter("m", positive=True, hidden=True)]
+Weights = Annotated[Value, Spec("", "weight", many=True, shown=False, low=-30, high=30)]
+Length = Annotated[Value, Spec("m", "weight", positive=True, shown=False)]
 
 
 def network(weights: Sequence[Value], *inputs: Array | float) -> Array:
@@ -63,7 +63,7 @@ class Neural(Spring):
     def respond(self, memory: Memory, drift: Array, rate: Array, dt: Array) -> tuple[Array, Memory]:
         return self.stiffness * self.span * restoring(self.curve, drift / self.span), memory
 
-    def spanning(self, drift: float) -> Self:
+    def with_drift_range(self, drift: float) -> Self:
         return self if isinstance(self.span, float) else self.model_copy(update={"span": float(drift)})
 
     def guesses(self, stiffness: float, drift: float) -> list[dict[str, float]]:
@@ -92,8 +92,8 @@ class NeuralHysteretic(Neural):
     inner: Weights = (UNKNOWN,) * counts["inner"]
     slip: Weights = (UNKNOWN,) * counts["slip"]
     reach: Length = UNKNOWN
-    share: Annotated[Value, Parameter(hidden=True, low=0, high=0.9999)] = UNKNOWN
-    onset: Annotated[Value, Parameter(hidden=True, low=0, high=20)] = UNKNOWN
+    share: Annotated[Value, Spec("", "weight", shown=False, low=0, high=0.9999)] = UNKNOWN
+    onset: Annotated[Value, Spec("", "weight", shown=False, low=0, high=20)] = UNKNOWN
 
     def rest(self, zero: Array) -> Memory:
         return zero, zero, zero
@@ -141,5 +141,5 @@ class NeuralHysteretic(Neural):
             for stiffer, share, reach, onset in shapes
         ]
 
-    def sizes(self, stiffness: float, drift: float) -> dict[str, float]:
+    def scales(self, stiffness: float, drift: float) -> dict[str, float]:
         return {"share": 0.2, "onset": 2.0}

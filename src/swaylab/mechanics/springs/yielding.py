@@ -5,7 +5,7 @@ from typing import Annotated
 import jax.numpy as jnp
 from jax import Array
 
-from swaylab.mechanics.parameters import UNKNOWN, Parameter, Value
+from swaylab.mechanics.parameters import UNKNOWN, Spec, Value
 from swaylab.mechanics.springs.base import Memory, Spring
 
 
@@ -14,8 +14,8 @@ class Yielding(Spring):
 
     has_memory = True
 
-    yield_force: Annotated[Value, Parameter("N", positive=True)] = UNKNOWN
-    hardening: Annotated[Value, Parameter(low=0, high=0.999)] = UNKNOWN
+    yield_force: Annotated[Value, Spec("N", "strength", 1, positive=True)] = UNKNOWN
+    hardening: Annotated[Value, Spec(low=0, high=0.999)] = UNKNOWN
 
     def guesses(self, stiffness: float, drift: float) -> list[dict[str, float]]:
         # A linear fit to a spring that yields finds a secant stiffness, below the initial one.
@@ -24,7 +24,7 @@ class Yielding(Spring):
             for stiffer, share in [(1, 0.8), (1.05, 0.5), (1.2, 0.3), (1.5, 0.5), (1.6, 0.2), (2.5, 0.3)]
         ]
 
-    def sizes(self, stiffness: float, drift: float) -> dict[str, float]:
+    def scales(self, stiffness: float, drift: float) -> dict[str, float]:
         return {"hardening": 0.3}
 
 

@@ -1,37 +1,40 @@
-"""What every structure provides. It knows nothing of fitting."""
+"""What every structure provides. A structure is a description, from which a system is made."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from jaxtyping import Float
 
 from swaylab.errors import InputError, Notice, listed
-from swaylab.mechanics.parameters import UNKNOWN, Parameter, Part, Value
+from swaylab.mechanics.lanes import by_lane
+from swaylab.mechanics.modes import Modes, Rates
+from swaylab.mechanics.parameters import UNKNOWN, Parameterised, Spec, Value
 from swaylab.mechanics.springs.base import Spring
-from swaylab.mechanics.systems import System
+from swaylab.mechanics.system import System
 from swaylab.records.channels import Channel, Channels
 from swaylab.records.record import Record
 
 
-class Initial(Part):
+class Initial(Parameterised):
     """The state at the first sample, one value a degree of freedom. What is left out is zero, or fitted."""
 
-    displacement: Annotated[Value, Parameter("m", many=True, per_record=True)] = None
-    velocity: Annotated[Value, Parameter("m/s", many=True, per_record=True)] = None
+    displacement: Annotated[Value, Spec("m", "initial", many=True, per_record=True)] = None
+    velocity: Annotated[Value, Spec("m/s", "initial", many=True, per_record=True)] = None
 
 
-class Modes(NamedTuple):
-    """At small amplitude, in rising frequency. `shapes` has one row a mode and one column a place."""
+class Demand(NamedTuple):
+    """An output whose peak matters to design. `height` turns a drift into a ratio."""
 
-    omega: Float[np.ndarray, " mode"]
-    damping_ratio: Float[np.ndarray, " mode"]
-    shapes: Float[np.ndarray, "mode place"]
-    places: Sequence[str]
+    channel: Channel
+    kind: Literal["drift", "floor acceleration", "other"] = "other"
+    height: float | None = None
+    # What the names of its story begin with.
+    story: str = ""
 
 
-class Structure(Part, ABC):
+class Structure(Parameterised, ABC):
     """Methods that take `channels` expect their roles and quantities resolved, and `check` passed."""
 
     kind: ClassVar[str]
@@ -47,27 +50,26 @@ class Structure(Part, ABC):
         """Raise `InputError` for a channel that has no place on this structure."""
 
     @abstractmethod
-    def excitation(self, record: Record, channels: Channels) -> Float[np.ndarray, "time input"]:
+    def input_samples(self, record: Record, channels: Channels) -> Float[np.ndarray, "time input"]:
         """The inputs as `system` takes them: a column for each input channel, in order, then any others."""
 
     @abstractmethod
-    def system(self, channels: Channels, lanes: int) -> System:
+    def system(self, channels: Channels, lanes: int = 1) -> System:
         """The equations, with the output channels observed in order. A parameter may have a value a lane."""
 
     @abstractmethod
     def natural_modes(self, channels: Channels) -> Modes: ...
 
-    def rates(self, channels: Channels) -> tuple[float, float]:
-        """The slowest and the fastest rate of change at small amplitude, in 1/s. They set the time step."""
-        omega, ratio, _, _ = self.natural_modes(channels)
-        return (omega[0], (omega * np.maximum(1, 2 * ratio)).max()) if len(omega) else (0.0, 0.0)
+    def rates(self) -> Rates:
+        """How fast it responds at small amplitude, which sets the time step."""
+        return Rates(0.0, 0.0)
 
-    def role(self, channel: Channel) -> str:
-        """The role of a channel that states none."""
-        return default_role(channel)
+    def resolved(self, channel: Channel) -> Channel:
+        """The channel as this structure reads it, with its role stated."""
+        return with_default_role(channel)
 
-    def carried(self, record: Record, channels: Channels) -> Float[np.ndarray, "time output"] | float:
-        """The part of the outputs that the inputs fix alone: the ground's share of an absolute motion."""
+    def ground_contribution(self, record: Record, channels: Channels) -> np.ndarray | float:
+        """The ground's share of each absolute displacement or velocity, which `system` leaves out."""
         return 0.0
 
     def default_inputs(self) -> dict[str, Channel]:
@@ -76,6 +78,10 @@ class Structure(Part, ABC):
 
     def default_outputs(self) -> dict[str, Channel]:
         """For a study with no output channels."""
+        return {}
+
+    def demands(self) -> dict[str, Demand]:
+        """Its drifts and floor accelerations, by name."""
         return {}
 
     def springs(self) -> dict[str, Spring]:
@@ -90,21 +96,12 @@ class Structure(Part, ABC):
         return {}
 
     @property
-    def heights(self) -> Sequence[float | None]:
-        """For each spring, the height that turns its drift into a ratio."""
-        return [None] * len(self.springs())
-
-    @property
     def loaded(self) -> bool:
         """Whether it carries a load of its own, which no channel measures."""
         return False
 
-    def blind_spots(self, channels: Channels) -> list[Notice]:
-        """Warnings of what a fit is asked for, but these sensors cannot see."""
-        return []
-
-    def late_start(self, record: Record) -> list[Notice]:
-        """Once fitted: a warning if it is taken to start at rest, but was loaded before `record` began."""
+    def doubts(self, channels: Channels, fitted: Sequence[tuple[Self, Record]]) -> list[Notice]:
+        """Warnings about its fit to these sensors, given each record and the structure found in it."""
         return []
 
     def totals(self) -> dict[str, list[str]]:
@@ -117,7 +114,7 @@ class Structure(Part, ABC):
         state = {key: value or free or None for key, value in vars(given).items()}
         return self.model_copy(update={"initial": given.model_copy(update=state)})
 
-    def initial_state(self, lanes: int) -> tuple[np.ndarray, np.ndarray]:
+    def initial_state(self, lanes: int = 1) -> tuple[Any, Any]:
         initial, zero = self.initial or Initial(), (0.0,) * self.dofs
         return by_lane(initial.displacement or zero, lanes), by_lane(initial.velocity or zero, lanes)
 
@@ -135,13 +132,12 @@ class Structure(Part, ABC):
         return {"kind": self.kind}
 
 
-def default_role(channel: Channel) -> str:
-    return "input" if channel.at == "ground" or channel.measures == "force" else "output"
+def with_default_role(channel: Channel) -> Channel:
+    drives = channel.at == "ground" or channel.measures == "force"
+    return channel.model_copy(update={"role": channel.role or ("input" if drives else "output")})
 
 
-def by_lane(values: Sequence[Value], lanes: int) -> Float[np.ndarray, "value lane"]:
-    """Values that are each a number, or have one number a lane."""
-    array = np.empty((len(values), lanes))
-    for row, value in zip(array, values, strict=True):
-        row[:] = value
-    return array
+def output(quantity: str, at: Any = None, frame: str | None = None, of: str | None = None) -> Channel:
+    return Channel.model_validate(
+        {"quantity": quantity, "at": at, "frame": frame, "role": "output", "of": of}
+    )

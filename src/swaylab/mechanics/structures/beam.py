@@ -1,16 +1,23 @@
 """A simply supported beam, as a sum of modes, with axles crossing it. Up is positive."""
 
-from typing import Annotated, Any
+from collections.abc import Sequence
+from typing import Annotated, Any, Self
 
 import numpy as np
 from jaxtyping import Float
 from pydantic import Field
 
 from swaylab.errors import InputError, Notice
-from swaylab.mechanics.parameters import UNKNOWN, Parameter, Part, Value
-from swaylab.mechanics.structures.base import Modes, Structure, by_lane
-from swaylab.mechanics.structures.beam_system import BeamSystem, Crossing
-from swaylab.records.channels import MOTIONS, Channel, Channels, inputs, outputs
+from swaylab.mechanics.assembly import Assembly
+from swaylab.mechanics.crossing import Crossing
+from swaylab.mechanics.lanes import by_lane
+from swaylab.mechanics.maps import Diagonal
+from swaylab.mechanics.modes import Modes, Rates
+from swaylab.mechanics.parameters import DAMPING_RATIO, UNKNOWN, Parameterised, Spec, Value
+from swaylab.mechanics.sensors import Of, Reading, Row, reading_of
+from swaylab.mechanics.structures.assembled import Assembled
+from swaylab.mechanics.structures.base import output
+from swaylab.records.channels import Channel, Channels, Position, inputs, outputs
 from swaylab.records.record import Record
 from swaylab.records.settings import Measured
 from swaylab.records.units import GRAVITY
@@ -21,18 +28,18 @@ MAX_AXLES = 100
 NODE = 0.02
 
 
-class Axle(Part):
+class Axle(Parameterised):
     """A constant downward force, the weight of `mass`, that enters `offset` behind the load's front."""
 
-    offset: Annotated[Value, Parameter("m", low=0, per_record=True)] = UNKNOWN
-    mass: Annotated[Value, Parameter("kg", positive=True, per_record=True)] = UNKNOWN
+    offset: Annotated[Value, Spec("m", "load", low=0, per_record=True)] = UNKNOWN
+    mass: Annotated[Value, Spec("kg", "load", 1, positive=True, per_record=True)] = UNKNOWN
 
 
-class Load(Part):
+class Load(Parameterised):
     """Axles at one speed, from x = 0 towards x = length. The front is at x = 0 at `entry_time`."""
 
-    speed: Annotated[Value, Parameter("m/s", positive=True, per_record=True)] = UNKNOWN
-    entry_time: Annotated[Value, Parameter("s", per_record=True)] = UNKNOWN
+    speed: Annotated[Value, Spec("m/s", "load", positive=True, per_record=True)] = UNKNOWN
+    entry_time: Annotated[Value, Spec("s", "load", per_record=True)] = UNKNOWN
     axle: tuple[Axle, ...] = Field(min_length=1, max_length=MAX_AXLES)
 
     @classmethod
@@ -47,7 +54,7 @@ class Load(Part):
         return {**table, "axle": axles}
 
 
-class Beam(Structure):
+class Beam(Assembled):
     """u(x, t) = sum_j sin(j pi x / L) q_j(t). Its `initial` state is that of the q_j.
 
     `gauge_depth` is how far the strain gauges are below the neutral axis. `frequency_factors`
@@ -57,11 +64,11 @@ class Beam(Structure):
     kind = "beam"
 
     length: Annotated[float, Measured("m"), Field(gt=0)]
-    mass_per_length: Annotated[Value, Parameter("kg/m", positive=True)] = UNKNOWN
-    bending_stiffness: Annotated[Value, Parameter("N m^2", positive=True)] = UNKNOWN
-    damping_ratio: Annotated[Value, Parameter(low=0, high=1)] = UNKNOWN
+    mass_per_length: Annotated[Value, Spec("kg/m", "mass", 1, positive=True)] = UNKNOWN
+    bending_stiffness: Annotated[Value, Spec("N m^2", "stiffness", 1, positive=True)] = UNKNOWN
+    damping_ratio: Annotated[Value, DAMPING_RATIO] = UNKNOWN
     modes: int = Field(3, ge=1, le=MAX_MODES, strict=True)
-    frequency_factors: Annotated[Value, Parameter(positive=True, many=True, hidden=True)] = None
+    frequency_factors: Annotated[Value, Spec(positive=True, many=True, shown=False)] = None
     gauge_depth: Annotated[float, Measured("m")] | None = None
     load: Load | None = None
 
@@ -78,12 +85,17 @@ class Beam(Structure):
     def loaded(self) -> bool:
         return self.load is not None
 
+    def resolved(self, channel: Channel) -> Channel:
+        """A beam has no floors, so a bare number is a position in SI."""
+        at = channel.at if channel.floor is None else Position(channel.floor)
+        return super().resolved(channel).model_copy(update={"at": at})
+
     def check(self, channels: Channels) -> None:
         for name in [*inputs(channels), *outputs(channels)]:
             if problem := self._misplaced(channels[name]):
                 raise InputError(f"channels.{name}: {problem}")
-        masses = [slot for slot in self.parameters().values() if slot.carries_mass]
-        if self.load and not inputs(channels) and all(slot.unknown for slot in masses):
+        masses = [parameter for parameter in self.parameters().values() if parameter.mass_power]
+        if self.load and not inputs(channels) and all(parameter.unknown for parameter in masses):
             raise InputError(
                 "structure: weighing a load needs the beam's scale; give mass_per_length or bending_stiffness"
             )
@@ -92,8 +104,6 @@ class Beam(Structure):
         place = f'a position from "0 m" to "{self.length:g} m"'
         if channel.at is None or isinstance(channel.at, str):
             return f"on a beam, at must be {place}"
-        if isinstance(channel.at, int) and channel.at != 0:
-            return f'at = {channel.at} needs its unit, as in "{channel.at} m"'
         if not 0 <= channel.at <= self.length * (1 + 1e-9):
             return f"{channel.at:g} m is off the beam; at must be {place}"
         if (channel.role == "input") != (channel.measures == "force"):
@@ -111,7 +121,7 @@ class Beam(Structure):
     def omega(self, lanes: int = 1) -> Float[np.ndarray, "mode lane"]:
         stiffness, mass = by_lane([self.bending_stiffness, self.mass_per_length], lanes)
         factors = by_lane(self.frequency_factors or (1.0,) * self.modes, lanes)
-        return factors * self.wavenumbers()[:, None] ** 2 * np.sqrt(stiffness / mass)
+        return factors * self.wavenumbers()[:, None] ** 2 * (stiffness / mass) ** 0.5
 
     def modal_mass(self, lanes: int = 1) -> Float[np.ndarray, " lane"]:
         return by_lane([self.mass_per_length], lanes)[0] * self.length / 2
@@ -124,20 +134,22 @@ class Beam(Structure):
         offset = by_lane([axle.offset for axle in self.load.axle], lanes)
         return Crossing(weight / self.modal_mass(lanes), entry_time + offset / speed, self.length / speed)
 
-    def force_gains(self, channels: Channels, lanes: int = 1) -> Float[np.ndarray, "mode input lane"]:
-        shapes = self.shapes([channels[name].at for name in inputs(channels)] or [0.0])
-        return shapes.T[:, :, None] / self.modal_mass(lanes)
+    def assemble(self, lanes: int = 1) -> Assembly:
+        mass, omega = self.modal_mass(lanes) * np.ones((self.modes, 1)), self.omega(lanes)
+        damping, stiffness = 2 * self.damping_ratio * omega * mass, omega**2 * mass
+        return Assembly(
+            Diagonal(1 / mass), Diagonal(damping), Diagonal(stiffness), axles=self.crossing(lanes)
+        )
 
-    def taps(self, channels: Channels, lanes: int = 1) -> Float[np.ndarray, "output derivative mode lane"]:
-        """Each output as a sum over q, q' and q''. Strain is depth times curvature, positive in tension."""
-        taps = np.zeros((len(outputs(channels)), 3, self.modes, lanes))
-        for tap, name in zip(taps, outputs(channels), strict=True):
-            shape, quantity = self.shapes([channels[name].at]).T, str(channels[name].measures)
-            if quantity == "strain":
-                tap[0] = -(self.wavenumbers()[:, None] ** 2) * shape * self.gauge_depth
-            else:
-                tap[MOTIONS.index(quantity)] = shape
-        return taps
+    def probe(self, channel: Channel) -> Row:
+        return dict(enumerate(self.shapes([channel.at])[0]))
+
+    def reading(self, channel: Channel) -> Reading:
+        """Strain is depth times curvature, positive in tension."""
+        if channel.measures != "strain":
+            return super().reading(channel)
+        curvature = -(self.wavenumbers() ** 2) * self.shapes([channel.at])[0]
+        return reading_of(Of.DISPLACEMENT, dict(enumerate(curvature)), self.gauge_depth)
 
     def unseen_modes(self, channels: Channels) -> list[int]:
         """The modes, counted from 0, that have a node at every sensor."""
@@ -148,48 +160,37 @@ class Beam(Structure):
     def frequencies_unknown(self) -> bool:
         return bool({"bending_stiffness", "mass_per_length"} & set(self.unknowns()))
 
-    def blind_spots(self, channels: Channels) -> list[Notice]:
+    def doubts(self, channels: Channels, fitted: Sequence[tuple[Self, Record]]) -> list[Notice]:
         unseen = " and ".join(f"mode {mode + 1}" for mode in self.unseen_modes(channels))
         message = (
             f"every sensor stands at a node of {unseen}: such a mode's frequency is not measured, but "
             "follows from the stiffness; move a sensor, or fit fewer modes"
         )
-        return [Notice("not-identifiable", message)] if unseen and self.frequencies_unknown else []
+        doubts = [Notice("not-identifiable", message)] if unseen and self.frequencies_unknown else []
+        for beam, record in fitted if not self.initial else ():
+            if beam.load and (record.time[0] - beam.load.entry_time) * beam.load.speed > 0.02 * self.length:
+                message = (
+                    f"{record.name}: the load is on the span before the record begins, so the beam does not "
+                    'start at rest; give initial = "fitted" under [records]'
+                )
+                doubts.append(Notice("poor-fit", message))
+        return doubts
 
-    def late_start(self, record: Record) -> list[Notice]:
-        if not self.load or self.initial:
-            return []
-        travelled = (record.time[0] - self.load.entry_time) * self.load.speed
-        message = (
-            f"{record.name}: the load is on the span before the record begins, so the beam does not start at "
-            'rest; give initial = "fitted" under [records]'
-        )
-        return [Notice("poor-fit", message)] if travelled > 0.02 * self.length else []
+    @property
+    def places(self) -> Sequence[str]:
+        return [f"{x:.4g} m" for x in self._stations()]
 
-    def excitation(self, record: Record, channels: Channels) -> np.ndarray:
-        return record.stack(inputs(channels)) if inputs(channels) else np.zeros((record.samples, 1))
-
-    def system(self, channels: Channels, lanes: int) -> BeamSystem:
-        arrays: list[Any] = [
-            *self.initial_state(lanes),
-            self.omega(lanes),
-            by_lane([self.damping_ratio], lanes)[0],
-            self.crossing(lanes),
-            self.force_gains(channels, lanes),
-            self.taps(channels, lanes),
-        ]
-        return BeamSystem(*arrays)
+    def _stations(self) -> np.ndarray:
+        return np.linspace(0, self.length, 4 * max(self.modes, 3) + 1)
 
     def natural_modes(self, channels: Channels) -> Modes:
-        positions = np.linspace(0, self.length, 4 * max(self.modes, 3) + 1)
         ratio = np.full(self.modes, float(self.damping_ratio))
-        return Modes(self.omega()[:, 0], ratio, self.shapes(positions).T, [f"{x:.4g} m" for x in positions])
+        return Modes(self.omega()[:, 0], ratio, self.shapes(self._stations()).T, self.places)
 
-    def rates(self, channels: Channels) -> tuple[float, float]:
-        slowest, fastest = super().rates(channels)
-        crossing = self.crossing()
+    def rates(self) -> Rates:
+        (slowest, fastest), crossing = super().rates(), self.crossing()
         passage = 0.0 if crossing is None else np.pi / crossing.duration[0]
-        return max(slowest, passage), max(fastest, self.modes * passage)
+        return Rates(max(slowest, passage), max(fastest, self.modes * passage))
 
     def totals(self) -> dict[str, list[str]]:
         axles = [f"load.axle.{n}.mass" for n, _ in enumerate(self.load.axle if self.load else (), 1)]
@@ -197,6 +198,6 @@ class Beam(Structure):
 
     def default_outputs(self) -> dict[str, Channel]:
         return {
-            f"midspan.{quantity}": Channel(quantity=quantity, at=self.length / 2, role="output")
+            f"midspan.{quantity}": output(quantity, Position(self.length / 2))
             for quantity in ("displacement", "acceleration")
         }

@@ -8,53 +8,49 @@ import numpy as np
 from jax import Array
 
 from swaylab.errors import InputError
-from swaylab.mechanics.parameters import UNKNOWN, Parameter, Value
+from swaylab.mechanics.lanes import Inputs, Lanes
+from swaylab.mechanics.modes import Modes
+from swaylab.mechanics.parameters import DASHPOT, UNKNOWN, Value
+from swaylab.mechanics.sensors import Gathered, Of, Reading
 from swaylab.mechanics.springs import HasSpring
 from swaylab.mechanics.springs.base import Spring, stacked
-from swaylab.mechanics.structures.base import Modes, Structure, by_lane
-from swaylab.mechanics.structures.floors import Drift, reading
-from swaylab.mechanics.systems import RUNAWAY, During, Inputs, Lanes, System
+from swaylab.mechanics.structures.base import Structure, output
+from swaylab.mechanics.system import RUNAWAY, Recurrent
 from swaylab.records.channels import Channel, Channels, inputs, outputs
 from swaylab.records.record import Record
 
 
-class SpringForce(Channel):
-    """An output that is the force in the spring alone, without the dashpot's."""
-
-
-class ComponentSystem(System):
+class ComponentSystem(Recurrent):
     """The inputs are the displacement and its rate. The state is the spring's force and memory."""
 
     spring: Spring
-    damping: Array
-    taps: np.ndarray
+    sensors: Gathered
 
     def start(self, inputs: Inputs, t: Lanes) -> Any:
-        memory = self.spring.rest(jnp.zeros_like(inputs[:1]))
-        return self.spring.respond(memory, inputs[:1], inputs[1:], jnp.zeros_like(t))
+        return self.spring.respond(self.spring.loaded_to(inputs[:1]), inputs[:1], inputs[1:], 0 * t)
 
-    def step(self, state: Any, during: During, after: Inputs, t: Lanes, h: Lanes) -> Any:
-        return self.spring.respond(state[1], after[:1], after[1:], h)
+    def advance(self, state: Any, inputs: Inputs, h: Lanes) -> Any:
+        return self.spring.respond(state[1], inputs[:1], inputs[1:], h)
 
     def observe(self, state: Any, inputs: Inputs) -> Array:
-        fields = jnp.concatenate([state[0] + self.damping * inputs[1:], inputs[:1], state[0]])
-        return fields.at[self.taps].get(mode="promise_in_bounds")
+        return self.sensors((inputs[:1], inputs[1:], state[0]))
 
-    def sound(self, state: Any) -> Array:
+    def stable(self, state: Any) -> Array:
         return jnp.abs(state[0][0]) < RUNAWAY
 
 
 class Component(HasSpring, Structure):
     kind = "component"
 
-    damping: Annotated[Value, Parameter("N s/m", low=0)] = UNKNOWN
+    damping: Annotated[Value, DASHPOT] = UNKNOWN
 
     @property
     def dofs(self) -> int:
         return 0
 
-    def role(self, channel: Channel) -> str:
-        return "output" if channel.measures == "force" else "input"
+    def resolved(self, channel: Channel) -> Channel:
+        role = "output" if channel.measures == "force" else "input"
+        return channel.model_copy(update={"role": channel.role or role})
 
     def check(self, channels: Channels) -> None:
         if [channels[name].measures for name in inputs(channels)] != ["displacement"]:
@@ -65,7 +61,7 @@ class Component(HasSpring, Structure):
             if channels[name].role == "output" and channels[name].measures != "force":
                 raise InputError(f"channels.{name}: a component's output is its force")
 
-    def excitation(self, record: Record, channels: Channels) -> np.ndarray:
+    def input_samples(self, record: Record, channels: Channels) -> np.ndarray:
         signal = record[inputs(channels)[0]]
         if signal.quantity != "displacement":
             raise InputError(
@@ -73,10 +69,14 @@ class Component(HasSpring, Structure):
             )
         return np.stack([signal.values, np.gradient(signal.values, record.dt)], axis=1)
 
-    def system(self, channels: Channels, lanes: int) -> ComponentSystem:
-        taps = [{Drift: 1, SpringForce: 2}.get(type(channels[name]), 0) for name in outputs(channels)]
-        damping: Any = by_lane([self.damping], lanes)
-        return ComponentSystem(stacked([self.spring], lanes), damping, np.array(taps, np.int32))
+    def system(self, channels: Channels, lanes: int = 1) -> ComponentSystem:
+        readings = [self._reading(channels[name]) for name in outputs(channels)]
+        return ComponentSystem(stacked([self.spring], lanes), Gathered.of(readings, (1, 1, 0, 1), lanes))
+
+    def _reading(self, channel: Channel) -> Reading:
+        if channel.measures == "displacement":
+            return {(Of.DISPLACEMENT, 0): 1.0}
+        return {(Of.FORCE, 0): 1.0, (Of.VELOCITY, 0): 0.0 if channel.of == "spring" else self.damping}
 
     def natural_modes(self, channels: Channels) -> Modes:
         return Modes(np.zeros(0), np.zeros(0), np.zeros((0, 0)), ())
@@ -85,7 +85,7 @@ class Component(HasSpring, Structure):
         return {"displacement": Channel(quantity="displacement", role="input")}
 
     def default_outputs(self) -> dict[str, Channel]:
-        return {"force": reading("force")}
+        return {"force": output("force")}
 
     def springs(self) -> dict[str, Spring]:
         return {"": self.spring}
@@ -94,7 +94,4 @@ class Component(HasSpring, Structure):
         return self.model_copy(update={"spring": springs[0]})
 
     def spring_outputs(self) -> dict[str, Channel]:
-        return {
-            "drift": Drift(quantity="displacement", role="output"),
-            "force": SpringForce(quantity="force", role="output"),
-        }
+        return {"drift": output("displacement", of="spring"), "force": output("force", of="spring")}

@@ -3,18 +3,14 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-import jax.numpy as jnp
 import numpy as np
-from jax import Array
-from jaxtyping import Float
 from pydantic import PlainSerializer, PlainValidator
 
-from swaylab.mechanics.structures.damping import DampingModel
-from swaylab.mechanics.structures.floors import Floors, Wiring
-from swaylab.mechanics.structures.shear_system import drifts
-from swaylab.mechanics.systems import Inputs, Lanes, Motion, SecondOrder
+from swaylab.mechanics.assembly import Assembly
+from swaylab.mechanics.maps import Dense
+from swaylab.mechanics.sensors import Of, Reading, reading_of
+from swaylab.mechanics.structures.floors import Floors
 from swaylab.records import units
-from swaylab.records.channels import Channels
 from swaylab.records.settings import in_si
 
 MAX_FLOORS = 200
@@ -62,31 +58,6 @@ def _matrix(unit: str, definite: bool) -> tuple[PlainValidator, PlainSerializer]
     )
 
 
-class MatrixSystem(SecondOrder):
-    inverse_mass: Float[Array, "dof dof 1"]
-    damping: Float[Array, "dof dof lane"]
-    stiffness: Float[Array, "dof dof 1"]
-    wiring: Wiring
-
-    def accelerate(
-        self, memory: Any, u: Array, v: Array, inputs: Inputs, t: Lanes, dt: Lanes
-    ) -> tuple[Array, Any]:
-        force = -(self.stiffness * u + self.damping * v).sum(axis=1)
-        for column, floor in self.wiring.forces:
-            force += np.eye(len(u))[floor, :, None] * inputs[column]
-        return (self.inverse_mass * force).sum(axis=1) - self._ground(inputs), memory
-
-    def observe(self, state: Motion, inputs: Inputs) -> Float[Array, "output lane"]:
-        u, v, a, _ = state
-        floors_above = np.triu(np.ones((len(u), len(u))))[..., None]
-        shear = (floors_above * (self.stiffness * u).sum(axis=1)).sum(axis=1)
-        fields = jnp.concatenate([u, v, a, a + self._ground(inputs), drifts(u), shear])
-        return fields.at[self.wiring.taps].get(mode="promise_in_bounds")
-
-    def _ground(self, inputs: Inputs) -> Array | float:
-        return 0.0 if self.wiring.ground is None else inputs[self.wiring.ground]
-
-
 class Matrices(Floors):
     """Rows run from the lowest floor up. A story's force is the sum of the elastic forces above it."""
 
@@ -95,7 +66,6 @@ class Matrices(Floors):
     mass_matrix: Annotated[Rows, *_matrix("kg", definite=True)]
     stiffness_matrix: Annotated[Rows, *_matrix("N/m", definite=False)]
     damping_matrix: Annotated[Rows, *_matrix("N s/m", definite=False)] | None = None
-    damping_model: DampingModel | None = None
 
     @classmethod
     def expand(cls, table: dict[str, Any]) -> dict[str, Any]:
@@ -108,32 +78,18 @@ class Matrices(Floors):
         for key in ("stiffness_matrix", "damping_matrix"):
             if (rows := getattr(self, key)) and len(rows) != self.dofs:
                 raise ValueError(f"{key} has {len(rows)} rows, but mass_matrix has {self.dofs}")
-        if self.damping_model:
-            self.damping_model.check(self.dofs)
-            if self.damping_matrix:
-                raise ValueError("give either damping_matrix or damping_model, not both")
+        if self.damping_model and self.damping_matrix:
+            raise ValueError("give either damping_matrix or damping_model, not both")
 
     @property
     def dofs(self) -> int:
         return len(self.mass_matrix)
 
-    def matrices(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return np.array(self.mass_matrix), self._damping(1)[0], np.array(self.stiffness_matrix)
+    def assemble(self, lanes: int = 1) -> Assembly:
+        mass, stiffness = np.array([self.mass_matrix]), np.array([self.stiffness_matrix])
+        model = self.damping_model
+        damping = model.matrix(mass, stiffness) if model else np.array(self.damping_matrix)
+        return Assembly(Dense.of(mass).inverse(), Dense.of(damping), Dense.of(stiffness))
 
-    def system(self, channels: Channels, lanes: int) -> MatrixSystem:
-        arrays: list[Any] = [
-            *self.initial_state(lanes),
-            np.linalg.inv(self.mass_matrix)[..., None],
-            np.moveaxis(self._damping(lanes), 0, -1),
-            np.array(self.stiffness_matrix)[..., None],
-            self.wiring(channels),
-        ]
-        return MatrixSystem(*arrays)
-
-    def _damping(self, lanes: int) -> Float[np.ndarray, "lane dof dof"]:
-        def each_lane(rows: Any) -> np.ndarray:
-            return np.broadcast_to(rows, (lanes, self.dofs, self.dofs))
-
-        if self.damping_model is None:
-            return each_lane(self.damping_matrix)
-        return self.damping_model.matrix(each_lane(self.mass_matrix), each_lane(self.stiffness_matrix))
+    def story_shear(self, story: int) -> Reading:
+        return reading_of(Of.DISPLACEMENT, dict(enumerate(np.sum(self.stiffness_matrix[story:], axis=0))))

@@ -1,25 +1,21 @@
-"""A structure known only by its modes.
+"""A structure known only by its modes. `ModalSystem` has the equations.
 
-    z_r' = g_r lambda_r z_r + omega_r sum_i L_ri u_i        y_o = Re sum_r Phi_ro z_r + sum_j D_oj u_j
-
-Each mode r has one complex coordinate z, with lambda = omega (-zeta + i sqrt(1 - zeta^2)). An input that
-is a motion acts through its acceleration, whatever quantity its sensor gives. g is 1 in a linear mode,
-and in one that softens it is 1 - drop |z| / (|z| + knee).
+An input that is a motion acts through its acceleration, whatever quantity its sensor gives.
 """
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
-import jax.numpy as jnp
 import numpy as np
-from jax import Array
-from jaxtyping import Complex, Float
+from jaxtyping import Complex
 from pydantic import Field
 
 from swaylab.errors import InputError
-from swaylab.mechanics.parameters import UNKNOWN, Parameter, Part, Value
-from swaylab.mechanics.structures.base import Initial, Modes, Structure, by_lane
-from swaylab.mechanics.systems import RUNAWAY, During, Inputs, Lanes, System
+from swaylab.mechanics.lanes import by_lane, namespace
+from swaylab.mechanics.modal_system import ModalSystem, pole
+from swaylab.mechanics.modes import Modes, Rates
+from swaylab.mechanics.parameters import UNKNOWN, Parameterised, Spec, Value
+from swaylab.mechanics.structures.base import Initial, Structure
 from swaylab.records.calculus import convert_motion
 from swaylab.records.channels import MOTIONS, Channels, inputs, outputs
 from swaylab.records.record import Record
@@ -29,43 +25,10 @@ LEAST_DAMPING, MOST_DAMPING = 1e-5, 0.9
 # A knee is no larger than its reach, so the drop is at most twice this and g stays positive.
 MOST_SOFTENING = 0.45
 
-Gains = Annotated[Value, Parameter(many=True, hidden=True)]
+Gains = Annotated[Value, Spec(many=True, shown=False)]
 
 
-class ModalSystem(System):
-    """The state is z. Its free motion is exact, and Simpson's rule integrates the forcing."""
-
-    z0: Complex[Array, "mode lane"]
-    poles: Complex[Array, "mode lane"]
-    participation: Complex[Array, "mode input lane"]
-    shapes: Complex[Array, "mode output lane"]
-    feedthrough: Float[Array, "output column lane"]
-    # The drop and the knee, unless every mode is linear.
-    softening: Float[Array, "2 mode lane"] | None
-
-    def start(self, inputs: Inputs, t: Lanes) -> Array:
-        return self.z0
-
-    def step(self, state: Array, during: During, after: Inputs, t: Lanes, h: Lanes) -> Array:
-        def forcing(fraction: float) -> Array:
-            return (self.participation * during(fraction)[: self.participation.shape[1]]).sum(axis=1)
-
-        poles = self.poles
-        if self.softening is not None:
-            drop, knee = self.softening
-            midway = jnp.abs(state * (1 + h / 2 * poles.real) + h / 2 * forcing(0))
-            poles = poles * (1 - drop * midway / (midway + knee))
-        half = jnp.exp(poles * h / 2)
-        return half * (half * (state + h / 6 * forcing(0)) + 2 * h / 3 * forcing(0.5)) + h / 6 * forcing(1)
-
-    def observe(self, state: Array, inputs: Inputs) -> Float[Array, "output lane"]:
-        return (self.shapes * state[:, None]).real.sum(axis=0) + (self.feedthrough * inputs).sum(axis=1)
-
-    def sound(self, state: Array) -> Array:
-        return jnp.all(jnp.abs(state.real) < RUNAWAY, axis=0)
-
-
-class FittedMode(Part):
+class FittedMode(Parameterised):
     """`participation` has a real and an imaginary part for each input, and `shape` for each output.
 
     A `residual` term corrects the response but is no resonance, and is not listed among the modes.
@@ -73,13 +36,15 @@ class FittedMode(Part):
     """
 
     residual: bool = False
-    frequency: Annotated[Value, Parameter("Hz", positive=True, hidden=True)] = UNKNOWN
-    damping_ratio: Annotated[Value, Parameter(low=LEAST_DAMPING, high=MOST_DAMPING, hidden=True)] = UNKNOWN
+    frequency: Annotated[Value, Spec("Hz", "stiffness", positive=True, shown=False)] = UNKNOWN
+    damping_ratio: Annotated[
+        Value, Spec("", "damping", low=LEAST_DAMPING, high=MOST_DAMPING, shown=False)
+    ] = UNKNOWN
     participation: Gains = ()
     shape: Gains = ()
-    softening: Annotated[Value, Parameter(low=0, high=MOST_SOFTENING)] = None
-    reach: Annotated[Value, Parameter(positive=True, hidden=True)] = None
-    knee: Annotated[Value, Parameter(positive=True, hidden=True)] = None
+    softening: Annotated[Value, Spec(low=0, high=MOST_SOFTENING)] = None
+    reach: Annotated[Value, Spec(positive=True, shown=False)] = None
+    knee: Annotated[Value, Spec(positive=True, shown=False)] = None
 
     def drop_and_knee(self) -> tuple[Value, Value]:
         if self.softening is None:
@@ -94,8 +59,8 @@ class FittedMode(Part):
 class ModalStart(Initial):
     """The real and the imaginary part of each z at the first sample."""
 
-    displacement: Annotated[Value, Parameter(many=True, per_record=True, hidden=True)] = None
-    velocity: Annotated[Value, Parameter(many=True, per_record=True, hidden=True)] = None
+    displacement: Annotated[Value, Spec("", "initial", many=True, per_record=True, shown=False)] = None
+    velocity: Annotated[Value, Spec("", "initial", many=True, per_record=True, shown=False)] = None
 
 
 class Modal(Structure):
@@ -137,7 +102,7 @@ class Modal(Structure):
                 "channels: a modal model holds only for the channels it was fitted to; fit it anew"
             )
 
-    def excitation(self, record: Record, channels: Channels) -> np.ndarray:
+    def input_samples(self, record: Record, channels: Channels) -> np.ndarray:
         columns = []
         for name, quantity in _columns(channels):
             columns.append(
@@ -145,24 +110,22 @@ class Modal(Structure):
             )
         return np.stack(columns, axis=1) if columns else np.zeros((record.samples, 1))
 
-    def system(self, channels: Channels, lanes: int) -> ModalSystem:
-        omega, ratio = self._frequencies(lanes)
-        participation = np.stack([_complex(mode.participation, lanes) for mode in self.mode])
-        shapes = np.stack([_complex(mode.shape, lanes) for mode in self.mode])
-        paths = direct_paths(channels)
-        feedthrough = np.zeros((*paths.shape, lanes))
-        feedthrough[paths] = by_lane(self.feedthrough, lanes)
-        real, imaginary = self.initial_state(lanes)
-        arrays: list[Any] = [
-            real + 1j * imaginary,
-            pole(omega, ratio),
-            omega[:, None] * participation,
-            shapes,
-            feedthrough,
-        ]
-        softening = np.stack([by_lane(mode.drop_and_knee(), lanes) for mode in self.mode], axis=1)
-        arrays.append(None if all(mode.softening is None for mode in self.mode) else softening)
-        return ModalSystem(*arrays)
+    def system(self, channels: Channels, lanes: int = 1) -> ModalSystem:
+        def each_mode(parts: Sequence[Any]) -> Any:
+            return namespace(*parts).stack(parts)
+
+        (omega, ratio), (real, imaginary) = self._frequencies(lanes), self.initial_state(lanes)
+        paths, gains = direct_paths(channels), iter(self.feedthrough)
+        feedthrough = by_lane([next(gains) if path else 0.0 for path in paths.flat], lanes)
+        softening = each_mode([by_lane(mode.drop_and_knee(), lanes) for mode in self.mode]).swapaxes(0, 1)
+        return ModalSystem(
+            z0=real + 1j * imaginary,
+            poles=pole(omega, ratio),
+            participation=omega[:, None] * each_mode([_complex(m.participation, lanes) for m in self.mode]),
+            shapes=each_mode([_complex(mode.shape, lanes) for mode in self.mode]),
+            feedthrough=feedthrough.reshape(*paths.shape, lanes),
+            softening=None if all(mode.softening is None for mode in self.mode) else softening,
+        )
 
     def natural_modes(self, channels: Channels) -> Modes:
         omega, ratio = (values[:, 0] for values in self._frequencies(1))
@@ -177,17 +140,13 @@ class Modal(Structure):
         order = [index for index in np.argsort(omega) if not self.mode[index].residual]
         return Modes(omega[order], ratio[order], shapes[order], outputs(channels))
 
-    def rates(self, channels: Channels) -> tuple[float, float]:
+    def rates(self) -> Rates:
         omega, _ = self._frequencies(1)
-        return omega.min(), omega.max()
+        return Rates(omega.min(), omega.max())
 
     def _frequencies(self, lanes: int) -> tuple[np.ndarray, np.ndarray]:
         hertz = by_lane([mode.frequency for mode in self.mode], lanes)
         return 2 * np.pi * hertz, by_lane([mode.damping_ratio for mode in self.mode], lanes)
-
-
-def pole(omega: np.ndarray, ratio: np.ndarray) -> np.ndarray:
-    return omega * (-ratio + 1j * np.sqrt(1 - ratio**2))
 
 
 def direct_paths(channels: Channels) -> np.ndarray:
@@ -218,6 +177,6 @@ def _columns(channels: Channels) -> list[tuple[str, str]]:
     return driving + [(name, quantity) for quantity in MOTIONS if quantity in carried for name in supports]
 
 
-def _complex(parts: Sequence[Value], lanes: int) -> Complex[np.ndarray, "value lane"]:
+def _complex(parts: Sequence[Value], lanes: int) -> Complex[Any, "value lane"]:
     values = by_lane(parts, lanes)
     return values[::2] + 1j * values[1::2]

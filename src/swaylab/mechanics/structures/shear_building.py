@@ -1,22 +1,24 @@
 """The shear building, and the oscillator: a building of one story."""
 
-import itertools
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
-import jax
 import numpy as np
 from pydantic import Field
 
-from swaylab.mechanics.parameters import UNKNOWN, Parameter, Value
+from swaylab.mechanics.assembly import Assembly
+from swaylab.mechanics.lanes import by_lane
+from swaylab.mechanics.links import Links, grouped
+from swaylab.mechanics.maps import Chain, Dense, Diagonal
+from swaylab.mechanics.modes import undamped_modes
+from swaylab.mechanics.parameters import MASS, UNKNOWN, Value
 from swaylab.mechanics.springs import HasSpring
-from swaylab.mechanics.springs.base import Spring, stacked
-from swaylab.mechanics.structures.base import by_lane
-from swaylab.mechanics.structures.damping import DampingModel, undamped_modes
-from swaylab.mechanics.structures.floors import Floors, reading
-from swaylab.mechanics.structures.shear_system import ShearSystem
-from swaylab.records.channels import Channel, Channels
+from swaylab.mechanics.springs.base import Spring
+from swaylab.mechanics.structures.base import output
+from swaylab.mechanics.structures.floors import Floors
+from swaylab.records.channels import Channel
 from swaylab.records.settings import Measured
 from swaylab.records.units import GRAVITY
 
@@ -26,14 +28,13 @@ MAX_STORIES = 200
 class Story(HasSpring):
     """A floor's mass, and the spring and dashpot below it."""
 
-    mass: Annotated[Value, Parameter("kg", positive=True)] = UNKNOWN
+    mass: Annotated[Value, MASS] = UNKNOWN
     height: Annotated[float, Measured("m"), Field(gt=0)] | None = None
 
 
 class Stories(Floors):
-    """The mechanics that a building and an oscillator share."""
+    """A chain of stories: m_i (u_i'' + ag) + s_i - s_(i+1) = f_i, with s_i the shear in story i."""
 
-    damping_model: DampingModel | None = None
     p_delta: bool = False
 
     @property
@@ -52,46 +53,24 @@ class Stories(Floors):
         super().model_post_init(context)
         if self.p_delta and None in self.heights:
             raise ValueError("p_delta = true needs a height for every story")
-        if self.damping_model:
-            self.damping_model.check(self.dofs)
-            if any(story.damping not in (None, 0) for story in self.levels):
-                raise ValueError("damping_model replaces the dashpots; remove it, or remove damping")
+        if self.damping_model and any(story.damping not in (None, 0) for story in self.levels):
+            raise ValueError("damping_model replaces the dashpots; remove it, or remove damping")
 
-    def system(self, channels: Channels, lanes: int) -> ShearSystem:
-        mass, dashpots, stiffness, overturning = self._arrays(lanes)
-        mass_damping = damping_matrix = None
-        if self.damping_model and self.damping_model.kind == "modal":
-            damping_matrix = np.moveaxis(self.damping_model.matrix(_diagonal(mass), _chain(stiffness)), 0, -1)
-        elif self.damping_model:
-            omega, _ = undamped_modes(_diagonal(mass), _chain(stiffness))
-            mass_damping, a1 = self.damping_model.coefficients(omega)
-            dashpots = a1 * stiffness
-
-        runs, first = [], 0
-        for _, alike in itertools.groupby(self.springs().values(), key=jax.tree.structure):
-            springs = list(alike)
-            runs.append((first, first + len(springs), stacked(springs, lanes)))
-            first += len(springs)
-        gravity = [overturning, by_lane(self.heights, lanes)] if self.p_delta else [None, None]
-        damping = dashpots, mass_damping, damping_matrix
-        u0, v0 = self.initial_state(lanes)
-        fields: list[Any] = [u0, v0, 1 / mass, tuple(runs), *damping, *gravity, self.wiring(channels)]
-        return ShearSystem(*fields)
-
-    def matrices(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        mass, dashpots, stiffness, overturning = self._arrays(1)
-        m, k = _diagonal(mass), _chain(stiffness)
-        c = self.damping_model.matrix(m, k) if self.damping_model else _chain(dashpots)
-        return m[0], c[0], (k - _chain(overturning))[0]
-
-    def _arrays(self, lanes: int) -> tuple[np.ndarray, ...]:
-        """Each story's mass, dashpot, initial stiffness and P/h, as (story, lane) arrays."""
-        mass = by_lane([story.mass for story in self.levels], lanes)
+    def assemble(self, lanes: int = 1) -> Assembly:
+        mass = Diagonal(by_lane([story.mass for story in self.levels], lanes))
         dashpots = by_lane([0.0 if story.damping is None else story.damping for story in self.levels], lanes)
-        stiffness = by_lane([story.spring.initial_stiffness for story in self.levels], lanes)
-        weight_above = GRAVITY * np.cumsum(mass[::-1], axis=0)[::-1]
-        overturning = weight_above / by_lane(self.heights, lanes) if self.p_delta else np.zeros_like(mass)
-        return mass, dashpots, stiffness, overturning
+        links = Links(Chain(self.dofs), grouped(self.springs().values(), lanes), dashpots)
+        damping: Dense | Diagonal | None = None
+        # A damping model is set by the modes without gravity.
+        if self.damping_model and self.damping_model.kind == "modal":
+            damping = Dense.of(self.damping_model.matrix(mass.matrix(), links.linearised()[1]))
+        elif self.damping_model:
+            a0, a1 = self.damping_model.coefficients(undamped_modes(mass.matrix(), links.linearised()[1])[0])
+            damping, links = Diagonal(a0 * mass.values), replace(links, dashpots=a1 * links.initial_stiffness)
+        if self.p_delta:
+            weight_above, heights = GRAVITY * mass.values[::-1].cumsum(0)[::-1], by_lane(self.heights, lanes)
+            links = replace(links, overturning=weight_above / heights, collapse=heights)
+        return Assembly(mass.inverse(), damping, links=(links,))
 
 
 class ShearBuilding(Stories):
@@ -164,10 +143,10 @@ class Oscillator(Story, Stories):
 
     def default_outputs(self) -> dict[str, Channel]:
         return {
-            "displacement": reading("displacement", frame="relative"),
-            "velocity": reading("velocity", frame="relative"),
-            "acceleration": reading("acceleration", frame="absolute"),
-            "force": reading("force"),
+            "displacement": output("displacement", frame="relative"),
+            "velocity": output("velocity", frame="relative"),
+            "acceleration": output("acceleration", frame="absolute"),
+            "force": output("force"),
         }
 
 
@@ -175,13 +154,3 @@ def _with_dashpot(story: Any) -> Any:
     if isinstance(story, Story):
         return story if story.damping is not None else story.model_copy(update={"damping": UNKNOWN})
     return {"damping": UNKNOWN, **story} if isinstance(story, dict) else story
-
-
-def _diagonal(values: np.ndarray) -> np.ndarray:
-    return values.T[:, :, None] * np.eye(len(values))
-
-
-def _chain(links: np.ndarray) -> np.ndarray:
-    """The (lane, floor, floor) matrix of springs or dashpots that join each floor to the one below."""
-    to_drift = np.eye(len(links)) - np.eye(len(links), k=-1)
-    return to_drift.T @ _diagonal(links) @ to_drift

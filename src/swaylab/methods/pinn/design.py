@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from swaylab.errors import InputError
-from swaylab.fitting.guesses.view import View
+from swaylab.estimation.starts.view import View
 from swaylab.methods.pinn.coordinate import Bands, Coordinate, first_frequencies
 from swaylab.methods.pinn.equations import Equation
 from swaylab.methods.pinn.loss import Goal, Loss
@@ -87,7 +87,7 @@ class Design:
         mode, time = equation.order - 1, goal.target.record.time
         omega, widths = self.secant or float(np.sqrt(equation.stiffness)), self._widths(mode, frequencies)
         hidden = SineNetwork.at(frequencies, widths, np.random.default_rng([self.seed, mode]))
-        scale = View.of(goal.target, goal.taps, np.ones(0)).reach(mode, omega)
+        scale = View.of(goal.target, goal.output_map, np.ones(0)).reach(mode, omega)
         coordinate = Coordinate(hidden, np.zeros(widths[-1]), time[0], time[-1] + self.forecast, scale)
         points = residual_points(frequencies, coordinate.start, coordinate.end)
         driven = equation.driven and goal.physics_weight > 0

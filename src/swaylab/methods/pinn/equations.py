@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
+from swaylab.mechanics.crossing import Crossing
 from swaylab.mechanics.springs import Cubic
-from swaylab.mechanics.structures.base import Structure
+from swaylab.mechanics.structures.assembled import Assembled
 from swaylab.mechanics.structures.beam import Beam
-from swaylab.mechanics.structures.beam_system import Crossing
 from swaylab.mechanics.structures.shear_building import Oscillator
-from swaylab.records.channels import MOTIONS, Channel, Channels, inputs, outputs
+from swaylab.records.channels import MOTIONS, Channel, Channels, inputs
 
 
 class Equation(NamedTuple):
@@ -46,13 +46,16 @@ class Equation(NamedTuple):
         return measured + self.crossing.modal_load(t, np.array([self.order]))[0]
 
 
-def equations(structure: Structure, channels: Channels, values: dict[str, float]) -> list[Equation]:
+def equations(structure: Assembled, channels: Channels, values: dict[str, float]) -> list[Equation]:
     """Each mode's equation, where one record's unknowns have these values."""
     known = structure.with_values(values)
     initial = np.hstack(known.initial_state(1))
     offsets = np.array([values.get(f"offset.{name}", 0.0) for name in inputs(channels)])
     if isinstance(known, Beam):
-        gains, crossing = known.force_gains(channels)[:, : len(offsets), 0], known.crossing()
+        gains, crossing = (
+            known.shapes([channels[n].at for n in inputs(channels)]).T / known.modal_mass(),
+            known.crossing(),
+        )
         return [
             Equation(2 * known.damping_ratio * w, w**2, 0.0, initial[j], gains[j], offsets, crossing, j + 1)
             for j, w in enumerate(known.omega()[:, 0])
@@ -70,10 +73,3 @@ def misplaced(channel: Channel) -> str | None:
     if channel.role == "output" and channel.measures not in (*MOTIONS, "strain"):
         return "pinn reads displacement, velocity, acceleration or strain; give one of these as its quantity"
     return None
-
-
-def taps(structure: Structure, channels: Channels) -> Float[np.ndarray, "output derivative mode"]:
-    """Each output as a sum over the modes' q, q' and q''."""
-    if isinstance(structure, Beam):
-        return structure.taps(channels)[..., 0]
-    return np.eye(3)[[MOTIONS.index(str(channels[name].measures)) for name in outputs(channels)], :, None]

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from jaxtyping import Float
 
-from swaylab.fitting.unknowns import for_record
-from swaylab.mechanics.response import respond
 from swaylab.methods.pinn.model import Networks
 from swaylab.methods.pinn.stage import State
 from swaylab.records.channels import Interpolation, inputs, outputs
 from swaylab.records.record import Record, Signal
+from swaylab.solvers.response import respond
 
 Readings = Float[np.ndarray, "time output"]
 
@@ -53,7 +52,7 @@ def history(
     if interpolation is None:
         return own
 
-    values = for_record(state.unknowns.values(state.point), index)
+    values = state.values(index)
     forces = {
         name: Signal(
             np.pad(
@@ -73,7 +72,7 @@ def history(
     residuals = []
     for strand, equation in zip(strands, state.equations(index), strict=True):
         motion = strand.coordinate(strand.points)
-        residual = equation.residual(motion, strand.load(equation, target.drive, record.time).followed)
+        residual = equation.residual(motion, strand.load(equation, target.excitation, record.time).followed)
         residuals.append((strand.points, residual / (np.abs(motion[2]).max() or 1.0)))
     baseline = plain and history(plain, index)
     return replace(

@@ -13,7 +13,7 @@ from jaxtyping import Bool, Float
 from scipy import fft
 from scipy.linalg import cho_factor, cho_solve
 
-from swaylab.fitting.simulation_error import Target
+from swaylab.estimation.weighted import WeightedRecord
 from swaylab.methods.pinn.equations import Equation
 from swaylab.methods.pinn.strand import Load, Strand
 from swaylab.networks.sine import Jets
@@ -40,8 +40,8 @@ class Solved(NamedTuple):
 class Goal:
     """What networks should match. `held` says which of each mode's q and q' are given at the start."""
 
-    target: Target
-    taps: Float[np.ndarray, "output derivative mode"]
+    target: WeightedRecord
+    output_map: Float[np.ndarray, "output derivative mode"]
     held: Bool[np.ndarray, "mode 2"]
     driven: bool
     cubic: bool
@@ -64,17 +64,17 @@ class Loss:
         ]
 
     def _readings(self, strand: Strand, stretches: Iterable[Jets]) -> Float[np.ndarray, "time output column"]:
-        taps = self.goal.taps[:, :, strand.mode]
-        return np.concatenate([taps @ jets.transpose(1, 0, 2) for jets in stretches])
+        output_map = self.goal.output_map[:, :, strand.mode]
+        return np.concatenate([output_map @ jets.transpose(1, 0, 2) for jets in stretches])
 
     def _weighed(self, readings: Float[np.ndarray, "time output column"]) -> np.ndarray:
         return self.goal.target.weigh(readings).reshape(-1, readings.shape[-1])
 
     def _passed(self, strand: Strand, load: Load) -> Float[np.ndarray, "time output"]:
-        return (self.goal.taps[:, :, strand.mode] @ load.passed).T
+        return (self.goal.output_map[:, :, strand.mode] @ load.passed).T
 
     def _loads(self, equations: Sequence[Equation]) -> list[Load]:
-        return [s.load(equations[s.mode], self.goal.target.drive, self.time) for s in self.strands]
+        return [s.load(equations[s.mode], self.goal.target.excitation, self.time) for s in self.strands]
 
     def _wanted(self, loads: Sequence[Load]) -> np.ndarray:
         """The data's rows that are left for the networks to match."""

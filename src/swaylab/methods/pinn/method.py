@@ -7,24 +7,25 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from swaylab.errors import InputError
-from swaylab.fitting.guesses.beam import beam_guesses
-from swaylab.fitting.guesses.oscillator import oscillator_guesses
-from swaylab.fitting.guesses.view import Guesses
-from swaylab.fitting.simulation_error import SimulationError
+from swaylab.estimation.problem import Problem, with_start_and_scale_settled
+from swaylab.estimation.starts.beam import beam_guesses
+from swaylab.estimation.starts.oscillator import oscillator_guesses
+from swaylab.estimation.starts.view import Guesses
+from swaylab.estimation.unknowns import Unknowns
+from swaylab.estimation.weighted import input_offsets, weighted_records
 from swaylab.mechanics.parameters import Unknown
 from swaylab.mechanics.springs import Cubic, Linear
-from swaylab.mechanics.structures.base import Structure
+from swaylab.mechanics.structures.assembled import Assembled
 from swaylab.mechanics.structures.beam import Beam
 from swaylab.mechanics.structures.shear_building import Oscillator
-from swaylab.methods.grey_box.method import GreyBox, with_start_and_scale_settled
 from swaylab.methods.pinn.design import Design
-from swaylab.methods.pinn.equations import misplaced, taps
+from swaylab.methods.pinn.equations import misplaced
 from swaylab.methods.pinn.findings import Outcome, findings, plain_findings
 from swaylab.methods.pinn.loss import Goal
 from swaylab.methods.pinn.spread import faint_modes
 from swaylab.methods.pinn.stage import State
 from swaylab.methods.pinn.training import initial_names, train, train_plain
-from swaylab.model.base import Fit, Method, Problem
+from swaylab.model.base import Fit, Method
 from swaylab.records.channels import inputs, outputs
 from swaylab.records.settings import Seconds
 
@@ -79,8 +80,7 @@ class Pinn(Method):
         for name in [*inputs(problem.channels), *outputs(problem.channels)]:
             if reason := misplaced(problem.channels[name]):
                 raise InputError(f"channels.{name}: {reason}")
-        # What suits no fit of a structure: misplaced or dead channels, and records that are too short.
-        GreyBox().check(problem)
+        problem.require_fittable(structure)
         if self.layers and len(self.layers) not in (1, structure.dofs):
             raise InputError(f"method.layers has {len(self.layers)} lists for {structure.dofs} modes")
         for record in problem.train:
@@ -93,7 +93,8 @@ class Pinn(Method):
                 )
 
     def fit(self, problem: Problem) -> Fit:
-        structure, problem, lowest_mass = with_start_and_scale_settled(problem)
+        structure, problem = with_start_and_scale_settled(problem)
+        assert isinstance(structure, Assembled)
         guesses = _guesses(structure, problem)
         widths = self.layers and self.layers * (structure.dofs // len(self.layers))
         design = Design(widths, self.forecast, guesses.omega[0] if _is_cubic(structure) else None, self.seed)
@@ -104,9 +105,9 @@ class Pinn(Method):
         if not self.physics_weight:
             return plain_findings(plain(), problem)
         outcome = self._identify(structure, problem, guesses, design)
-        return findings(outcome, problem, lowest_mass, plain() if self.forecast else None)
+        return findings(outcome, problem, plain() if self.forecast else None)
 
-    def _identify(self, structure: Structure, problem: Problem, guesses: Guesses, design: Design) -> Outcome:
+    def _identify(self, structure: Assembled, problem: Problem, guesses: Guesses, design: Design) -> Outcome:
         """A beam's modes each get a frequency of their own, but for those that the records do not show."""
         asked = (
             isinstance(structure, Beam) and structure.frequencies_unknown and not structure.frequency_factors
@@ -127,34 +128,34 @@ class Pinn(Method):
         faint = [mode for mode in faint_modes(outcome.state) if mode not in unseen] if asked else []
         return attempt(faint) if 0 < len(faint) < structure.dofs - len(unseen) else outcome
 
-    def _groups(self, structure: Structure, hidden: Collection[int]) -> Sequence[Sequence[int]]:
+    def _groups(self, structure: Assembled, hidden: Collection[int]) -> Sequence[Sequence[int]]:
         modes = range(structure.dofs)
         return [modes] if self.layout == "parallel" else [[m] for m in sorted(modes, key=hidden.__contains__)]
 
-    def _start(self, structure: Structure, problem: Problem, guesses: Guesses) -> State:
-        # Only its weighted records and its list of unknowns are used: training simulates nothing.
-        layout = SimulationError.of(structure, problem, guesses.sizes)
+    def _start(self, structure: Assembled, problem: Problem, guesses: Guesses) -> State:
+        offsets, scales = input_offsets(problem)
+        unknowns = Unknowns(structure.parameters() | offsets, scales | guesses.scales, len(problem.train))
         held = ~np.isin(initial_names(structure.dofs), structure.unknowns())
         driven = structure.loaded or bool(inputs(problem.channels))
-        sensing = taps(structure, problem.channels)
+        sensing = structure.output_map(problem.channels)
         goals = [
             Goal(target, sensing, held, driven, _is_cubic(structure), self.physics_weight)
-            for target in layout.targets
+            for target in weighted_records(structure, problem)
         ]
-        point = layout.unknowns.point(guesses.candidates[0])
-        return State(structure, problem.channels, layout.unknowns, point, goals, [[] for _ in goals])
+        point = unknowns.point(guesses.candidates[0])
+        return State(structure, problem.channels, unknowns, point, goals, [[] for _ in goals])
 
 
-def _is_cubic(structure: Structure) -> bool:
+def _is_cubic(structure: Assembled) -> bool:
     return isinstance(structure, Oscillator) and isinstance(structure.spring, Cubic)
 
 
-def _guesses(structure: Structure, problem: Problem) -> Guesses:
-    targets = SimulationError.of(structure, problem).targets
+def _guesses(structure: Assembled, problem: Problem) -> Guesses:
+    targets = weighted_records(structure, problem)
     if isinstance(structure, Beam):
-        return beam_guesses(structure, problem.channels, targets, problem.relative)
+        return beam_guesses(structure, problem.channels, targets, problem.per_unit_mass)
     assert isinstance(structure, Oscillator)
-    return oscillator_guesses(structure, problem.channels, targets, taps(structure, problem.channels))
+    return oscillator_guesses(structure, problem.channels, targets, structure.output_map(problem.channels))
 
 
 def _with_own_frequencies(beam: Beam, guesses: Guesses, tied: Collection[int]) -> tuple[Beam, Guesses]:

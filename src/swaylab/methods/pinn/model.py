@@ -7,16 +7,16 @@ from typing import Any, Self
 import numpy as np
 
 from swaylab.errors import InputError, Notice, suggestion
-from swaylab.mechanics.response import as_signals
 from swaylab.mechanics.structures import structure_from_table
-from swaylab.mechanics.structures.base import Structure
+from swaylab.mechanics.structures.assembled import Assembled
 from swaylab.methods.pinn.coordinate import Coordinate
-from swaylab.methods.pinn.equations import misplaced, taps
-from swaylab.methods.structural import StructuralModel
+from swaylab.methods.pinn.equations import misplaced
 from swaylab.model.base import Model
+from swaylab.model.structural import StructuralModel
 from swaylab.networks.sine import SineLayer, SineNetwork
 from swaylab.records.channels import Channels, outputs
 from swaylab.records.record import Record, Signal
+from swaylab.solvers.response import as_signals
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,15 +32,15 @@ class Networks:
         start, end = self.coordinates[0].start, self.coordinates[0].end
         return Record({"time": Signal(np.zeros(int((end - start) / self.dt + 1e-6) + 1), self.dt, start)})
 
-    def read(self, structure: Structure, channels: Channels, clock: Record) -> Record:
+    def read(self, structure: Assembled, channels: Channels, clock: Record) -> Record:
         motions = np.array([coordinate(clock.time) for coordinate in self.coordinates])
-        readings = np.einsum("odm,mdt->to", taps(structure, channels), motions)
+        readings = np.einsum("odm,mdt->to", structure.output_map(channels), motions)
         return Record(as_signals(readings, channels, clock), clock.name)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _WithNetworks(Model):
-    structure: Structure
+    structure: Assembled
     networks: Mapping[str, Networks]
 
     def network_motion(self, channels: Channels | None = None, record: str | None = None) -> Record:
@@ -96,9 +96,7 @@ class PinnModel(StructuralModel, _WithNetworks):
 
     @classmethod
     def unpack(cls, data: dict[str, Any], arrays: Mapping[str, np.ndarray], **shared: Any) -> Self:
-        return super().unpack(
-            {**data, "networks": _unpack_networks(data["networks"], arrays)}, arrays, **shared
-        )
+        return super().unpack(data, arrays, networks=_unpack_networks(data["networks"], arrays), **shared)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -124,4 +122,5 @@ class PlainNetworkModel(_WithNetworks):
     @classmethod
     def unpack(cls, data: dict[str, Any], arrays: Mapping[str, np.ndarray], **shared: Any) -> Self:
         networks = _unpack_networks(data["networks"], arrays)
-        return cls(structure=structure_from_table(data["structure"]), networks=networks, **shared)
+        structure: Any = structure_from_table(data["structure"])
+        return cls(structure=structure, networks=networks, **shared)

@@ -3,7 +3,9 @@
 import numpy as np
 from scipy import fft
 
-from swaylab.fitting.covariance import PRIOR_WIDTH, Linearised, covariance
+from swaylab.estimation.covariance import PRIOR_WIDTH, Covariance, covariance
+from swaylab.estimation.estimate import Prior
+from swaylab.estimation.likelihood import Linearised
 from swaylab.methods.pinn.loss import Goal
 from swaylab.methods.pinn.stage import Stage, State
 from swaylab.methods.pinn.strand import Strand
@@ -13,14 +15,14 @@ from swaylab.methods.pinn.training import Groups, columns_of, noise
 FAINT = 40.0
 
 
-def spread(state: State, groups: Groups) -> np.ndarray:
+def spread(state: State, groups: Groups) -> Covariance:
     """Each stage zeroes the gradient Z'r for its own unknowns, so the covariance is A^-1 cov(Z'r) A^-T.
 
     A = Z'J, where J is the whole residual's Jacobian. Only the data's rows of r are noisy.
     """
     count, sigma = len(state.point), noise(state)
     if not count:
-        return np.zeros((0, 0))
+        return Covariance.dense(np.zeros((0, 0)))
     pinned = state.with_goals(held=np.ones_like(state.goals[0].held))
     stages = [Stage(pinned, modes, range(count)) for modes in groups]
     masks = [np.isin(range(count), columns) for columns in columns_of(state.unknowns, groups)]
@@ -37,10 +39,11 @@ def spread(state: State, groups: Groups) -> np.ndarray:
             response[block] += (physics * mask[columns]).T @ physics
         response[block] += own.T @ whole
         information[block] += own.T @ own
-        records.append(Linearised(misfit, own.reshape(*misfit.shape, -1), columns))
+        records.append(Linearised(misfit, own.reshape(*misfit.shape, -1), record))
     # `covariance` gives H^-1 cov(Z'r) H^-1, with H = Z'Z.
     carry = np.linalg.solve(response, information)
-    return carry @ covariance(lambda: records, count).matrix @ carry.T
+    found = covariance(lambda: records, Prior.vague(state.unknowns, {}).precision)
+    return Covariance.dense(carry @ found.between(range(count)) @ carry.T)
 
 
 def faint_modes(state: State) -> list[int]:

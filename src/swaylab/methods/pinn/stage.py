@@ -9,9 +9,9 @@ import numpy as np
 from scipy.linalg import LinAlgError
 
 from swaylab.errors import RunError
-from swaylab.fitting.least_squares import Normal, levenberg_marquardt
-from swaylab.fitting.unknowns import Unknowns, for_record
-from swaylab.mechanics.structures.base import Structure
+from swaylab.estimation.least_squares import Normal, levenberg_marquardt
+from swaylab.estimation.unknowns import Unknowns
+from swaylab.mechanics.structures.assembled import Assembled
 from swaylab.methods.pinn.equations import Equation, equations
 from swaylab.methods.pinn.loss import Goal, Loss, Solved
 from swaylab.methods.pinn.strand import Strand
@@ -26,7 +26,7 @@ MOST_JACOBIAN = 8_000_000
 class State:
     """The physical unknowns as a `point`, and for each record its goal and one strand a mode."""
 
-    structure: Structure
+    structure: Assembled
     channels: Channels
     unknowns: Unknowns
     point: np.ndarray
@@ -35,9 +35,13 @@ class State:
     converged: bool = False
     cost: float = np.inf
 
+    def values(self, record: int, point: np.ndarray | None = None) -> dict[str, float]:
+        return self.unknowns.named(
+            (self.point if point is None else point)[self.unknowns.acting_on(record)], record
+        )
+
     def equations(self, record: int, point: np.ndarray | None = None) -> list[Equation]:
-        values = self.unknowns.values(self.point if point is None else point)
-        return equations(self.structure, self.channels, for_record(values, record))
+        return equations(self.structure, self.channels, self.values(record, point))
 
     def readings(self, record: int) -> np.ndarray:
         return np.sum([strand.readings for strand in self.strands[record]], axis=0)

@@ -8,9 +8,9 @@ from jaxtyping import Float
 from scipy import fft
 from scipy.linalg import cho_factor, cho_solve
 
-from swaylab.mechanics.drive import Drive
 from swaylab.methods.pinn.coordinate import Bands, Coordinate
 from swaylab.methods.pinn.equations import Equation
+from swaylab.solvers.excitation import Excitation
 
 # Points to each half cycle of a network's fastest unit: for the residual, and for sampling a load.
 RESIDUAL_DENSITY, AXLE_DENSITY, FORCE_DENSITY = 2, 6, 12
@@ -59,8 +59,8 @@ class LoadFilter:
         edge = coordinate.hidden.layers[0].weight.max() * 2 / (coordinate.end - coordinate.start)
         return cls(grid, on_grid, factor, at_points, at_samples, per_sample, (omega + edge) / 2)
 
-    def split(self, equation: Equation, drive: Drive, time: np.ndarray) -> Load:
-        terms = drive.terms[:, :, : len(equation.gains), 0]
+    def split(self, equation: Equation, drive: Excitation, time: np.ndarray) -> Load:
+        terms = drive.coefficients[:, :, : len(equation.gains)]
         powers = np.vander((np.arange(self.per_sample) + 0.5) / self.per_sample, terms.shape[1], True)
         between = (powers @ terms[:-1]).reshape((len(terms) - 1) * self.per_sample, terms.shape[2])
         # After the record, the true forces are taken as zero.
@@ -99,7 +99,7 @@ class Strand:
     q: Float[np.ndarray, " enforced"]
     readings: Float[np.ndarray, "time output"]
 
-    def load(self, equation: Equation, drive: Drive, time: np.ndarray) -> Load:
+    def load(self, equation: Equation, drive: Excitation, time: np.ndarray) -> Load:
         if self.load_filter is None:
             return Load(np.zeros(len(self.points)), np.zeros((3, len(time))))
         return self.load_filter.split(equation, drive, time)

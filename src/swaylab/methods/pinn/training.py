@@ -1,6 +1,5 @@
 """The order of the stages, in the parallel and the sequential layout."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import get_args
@@ -8,11 +7,11 @@ from typing import get_args
 import numpy as np
 
 from swaylab import progress
-from swaylab.fitting.unknowns import Unknowns
-from swaylab.mechanics.drive import Drive
+from swaylab.estimation.unknowns import Unknowns
+from swaylab.estimation.weighted import NOISE_FLOOR, noise_levels
 from swaylab.methods.pinn.design import Design
 from swaylab.methods.pinn.stage import Stage, State
-from swaylab.records.channels import Interpolation, inputs
+from swaylab.records.channels import MOTIONS, Interpolation, inputs
 
 # The physics weight rises by this factor from stage to stage. While it is small the networks follow the
 # data, whatever the start.
@@ -20,9 +19,6 @@ RAMP = 30.0
 MOST_SWEEPS = 6
 # Twice as many are trained where a network is too narrow to do without.
 MOST_HIDDEN_WEIGHTS = 600
-# No channel is trusted beyond this share of its own size, nor this many times more than the median one.
-NOISE_FLOOR = 3e-4
-MOST_TRUSTED = 3.0
 
 # The modes that each stage trains: all at once, or one by one.
 Groups = Sequence[Sequence[int]]
@@ -77,16 +73,14 @@ def train_plain(state: State, design: Design, groups: Groups) -> State:
 def columns_of(unknowns: Unknowns, groups: Groups) -> list[list[int]]:
     """The unknowns of each stage. A mode's own belong to its stage, and all others to the first."""
     columns: list[list[int]] = [[] for _ in groups]
-    for index, coordinate in enumerate(unknowns):
-        own = re.fullmatch(r"(?:frequency_factors|initial\.\w+)\.(\d+)", coordinate.names[0])
-        columns[next((n for n, modes in enumerate(groups) if own and int(own[1]) - 1 in modes), 0)].append(
-            index
-        )
+    for index, free in enumerate(unknowns):
+        mode = free.parameter.index if free.parameter.spec.many else None
+        columns[next((n for n, modes in enumerate(groups) if mode in modes), 0)].append(index)
     return columns
 
 
 def is_initial(unknowns: Unknowns, index: int) -> bool:
-    return unknowns[index].names[0].startswith("initial.")
+    return unknowns[index].parameter.role == "initial"
 
 
 def initial_names(modes: int) -> list[list[str]]:
@@ -133,9 +127,8 @@ def _swept(state: State, turns: Turns) -> State:
 
 
 def _weighted_by_noise(state: State) -> State:
-    misfits = np.array([np.sqrt(np.mean(state.misfit(n) ** 2, axis=0)) for n in range(len(state.goals))])
-    typical = max(float(np.median(misfits[misfits > 0])), NOISE_FLOOR)
-    shares = np.maximum(misfits, max(NOISE_FLOOR, typical / MOST_TRUSTED)) / typical
+    levels = noise_levels([np.sqrt(np.mean(state.misfit(n) ** 2, axis=0)) for n in range(len(state.goals))])
+    shares = levels / np.median(levels[np.array([goal.target.weights > 0 for goal in state.goals])])
     goals = [
         replace(goal, target=replace(goal.target, weights=goal.target.weights / share))
         for goal, share in zip(state.goals, shares, strict=True)
@@ -144,11 +137,9 @@ def _weighted_by_noise(state: State) -> State:
 
 
 def _interpolated(state: State, interpolation: Interpolation) -> State:
-    goals = []
-    for goal in state.goals:
-        drive = Drive.of(goal.target.drive.terms[:, 0, :, 0], goal.target.record.dt, interpolation)
-        goals.append(replace(goal, target=replace(goal.target, drive=drive)))
-    return replace(state, goals=goals)
+    return replace(
+        state, goals=[replace(g, target=g.target.interpolated(interpolation)) for g in state.goals]
+    )
 
 
 def _extended(state: State) -> State:
@@ -166,12 +157,12 @@ def _extended(state: State) -> State:
 
 def _with_initial_state(state: State) -> State:
     """An initial state that is not given is free in training, and is then read from the networks."""
-    point, names = state.point.copy(), initial_names(len(state.strands[0]))
+    point = state.point.copy()
     for index, unknown in enumerate(state.unknowns):
         if is_initial(state.unknowns, index) and unknown.record is not None:
-            mode, derivative = np.argwhere(np.array(names) == unknown.names[0])[0]
+            mode, derivative = unknown.parameter.index, MOTIONS.index(unknown.parameter.key)
             strand, target = state.strands[unknown.record][mode], state.goals[unknown.record].target
-            load = strand.load(state.equations(unknown.record)[mode], target.drive, target.record.time)
+            load = strand.load(state.equations(unknown.record)[mode], target.excitation, target.record.time)
             motion = strand.coordinate(target.record.time[:1]) + load.passed[:, :1]
             point[index] = unknown.scaled(motion[derivative, 0])
     return replace(state, point=point)

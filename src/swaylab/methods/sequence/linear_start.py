@@ -8,12 +8,13 @@ from jaxtyping import PRNGKeyArray
 from scipy.signal import lfilter
 
 from swaylab import progress
-from swaylab.mechanics.drive import Drive
-from swaylab.mechanics.structures.modal import MAX_MODES, pole
-from swaylab.methods.grey_box.starts.modal_events import Events, Poles
-from swaylab.methods.grey_box.starts.modal_search import search
+from swaylab.mechanics.modal_system import pole
+from swaylab.mechanics.structures.modal import MAX_MODES
+from swaylab.methods.modal.regression import Events, Poles
+from swaylab.methods.modal.search import search
 from swaylab.methods.sequence.batches import Example
 from swaylab.networks.state_space import POLE_RATE, StateSpace
+from swaylab.solvers.excitation import Excitation
 
 # Two poles closer than this share of their frequency are one mode.
 _SAME_MODE = 0.05
@@ -72,7 +73,7 @@ def _overall_and_elastic_modes(examples: Sequence[Example]) -> Poles:
 def _modes(examples: Sequence[Example]) -> Poles:
     inputs, outputs = examples[0].inputs.shape[1], examples[0].targets.shape[1]
     events = Events(
-        drives=[Drive.of(example.inputs, 1.0, "linear") for example in examples],
+        drives=[Excitation.of(example.inputs, 1.0, "linear") for example in examples],
         measured=[example.targets for example in examples],
         inputs=inputs,
         paths=np.ones((outputs, inputs), bool),

@@ -9,14 +9,15 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from swaylab.errors import InputError, Notice
-from swaylab.fitting import adam
+from swaylab.estimation import adam
+from swaylab.estimation.problem import Problem
 from swaylab.methods.sequence import training_figures
 from swaylab.methods.sequence.batches import Batch, Batches, Example, hold_out, whole
 from swaylab.methods.sequence.linear_start import linear_start
 from swaylab.methods.sequence.losses import Physics, Term, data_loss, places, sole_ground
 from swaylab.methods.sequence.model import SequenceModel, at_step, input_histories, run, same_step
 from swaylab.methods.sequence.presets import PRESETS, Name, Network
-from swaylab.model.base import Fit, Method, Problem
+from swaylab.model.base import Fit, Method
 from swaylab.model.ranges import training_ranges
 from swaylab.records.calculus import convert_motion
 from swaylab.records.channels import MOTIONS, inputs, outputs

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from swaylab.fitting.adam import Training
+from swaylab.estimation.adam import Training
 from swaylab.model.display import Curve, Plot, Section, Table
 
 _MEANINGS = {

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaylab.fitting.least_squares import Normal, levenberg_marquardt
+from swaylab.estimation.least_squares import Normal, levenberg_marquardt
 from swaylab.mechanics.springs.curve import bend
 from swaylab.methods.story_network.roof_down import Equation, Law, Samples, least_squares
 from swaylab.networks.sigmoid import SigmoidNetwork

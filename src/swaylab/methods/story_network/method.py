@@ -8,17 +8,17 @@ import numpy as np
 
 from swaylab import progress
 from swaylab.errors import Notice
+from swaylab.estimation.problem import Problem, with_start_settled
 from swaylab.fitting.scores import r2
 from swaylab.mechanics.parameters import Unknown
 from swaylab.mechanics.structures.shear_building import Stories
-from swaylab.methods.grey_box.method import GreyBox, with_start_settled
 from swaylab.methods.story_network import account, refusals
 from swaylab.methods.story_network.building import Building
 from swaylab.methods.story_network.learning import learn
 from swaylab.methods.story_network.roof_down import Equation, Known, Law, StoryFit, least_squares, roof_down
 from swaylab.methods.story_network.signals import Signals, gather
 from swaylab.methods.story_network.steady import one_steady_sine
-from swaylab.model.base import Fit, Method, Problem
+from swaylab.model.base import Fit, Method
 
 # A story's residual, over its shear. Noise in the regressors biases a fit by about the square of this.
 CLEAN, POOR = 0.005, 0.15
@@ -40,7 +40,7 @@ class StoryNetwork(Method):
 
     def check(self, problem: Problem) -> None:
         structure = refusals.learnable(problem.structure)
-        GreyBox().check(problem)
+        problem.require_fittable(structure)
         signals = gather(structure, problem.channels, problem.train)
         steady = one_steady_sine(problem.train, problem.channels)
         refusals.check_excitation(signals, _known(structure, "mass"), steady)

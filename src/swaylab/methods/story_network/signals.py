@@ -51,7 +51,7 @@ def sensors(structure: Floors, channels: Channels) -> list[dict[str, str]]:
     found: list[dict[str, str]] = [{} for _ in range(structure.dofs)]
     for name in outputs(channels):
         if channels[name].measures in MOTIONS:
-            found[structure.floor(channels[name])].setdefault(str(channels[name].measures), name)
+            found[(channels[name].floor or 1) - 1].setdefault(str(channels[name].measures), name)
     if bare := [str(number) for number, floor in enumerate(found, 1) if not floor]:
         raise InputError(
             f"channels: story-network needs a motion of every floor, and floor {', '.join(bare)} has none; "
@@ -110,7 +110,7 @@ def _unfiltered(
     force = np.zeros_like(x)
     for name in inputs(channels):
         if name != base:
-            force[structure.floor(channels[name])] += record[name].values
+            force[(channels[name].floor or 1) - 1] += record[name].values
     rate, drift = (np.diff(motion, axis=0, prepend=0) for motion in (v, x))
     return np.stack([a + shaking("acceleration"), rate, drift, force]).transpose(2, 0, 1)
 

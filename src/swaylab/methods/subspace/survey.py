@@ -8,9 +8,9 @@ import numpy as np
 
 from swaylab import progress
 from swaylab.errors import InputError, Notice
+from swaylab.estimation.results import Z95, Estimate, Mode
 from swaylab.methods.subspace.bands import cut_band, filter_edge, octaves, spectra_of
 from swaylab.methods.subspace.picking import Resonance, distinct, search_band, stable_poles
-from swaylab.model.results import Z95, Estimate, Mode
 
 LEAST_SAMPLES = 100
 LEAST_CYCLES = 8

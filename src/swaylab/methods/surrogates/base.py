@@ -16,11 +16,11 @@ from swaylab.hybrid.loop import History, run_unattended
 from swaylab.hybrid.partition import Reference
 from swaylab.hybrid.settings import Actuator, Loop, Setup, Specimen
 from swaylab.hybrid.shaking import Shaking, on_clock
-from swaylab.mechanics.response import as_signals
 from swaylab.model.base import Model
 from swaylab.model.ranges import MARGIN
 from swaylab.records.channels import Channels, ground, outputs
 from swaylab.records.record import Record
+from swaylab.solvers.response import as_signals
 
 FEEDBACKS = ("closed", "first", "last")
 # A loop has run away at this multiple of the largest displacement in training.

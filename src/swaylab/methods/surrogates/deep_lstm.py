@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -16,16 +15,17 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 
 from swaylab.errors import InputError
-from swaylab.fitting import adam
+from swaylab.estimation import adam
+from swaylab.estimation.problem import Problem
 from swaylab.fitting.scores import nrmse
 from swaylab.hybrid.computed import ComputedSide
 from swaylab.hybrid.partition import Reference
-from swaylab.hybrid.settings import Actuator, Setup
+from swaylab.hybrid.settings import Actuator
 from swaylab.hybrid.shaking import Shaking
-from swaylab.hybrid.stepping import Stepping
+from swaylab.mechanics.system import Recurrent
 from swaylab.methods.surrogates import runs
 from swaylab.methods.surrogates.base import Surrogate
-from swaylab.model.base import Fit, Method, Problem
+from swaylab.model.base import Fit, Method
 from swaylab.model.display import Curve, Plot, Section
 from swaylab.networks.dense import Dense
 from swaylab.networks.recurrent import Lstm
@@ -57,7 +57,7 @@ class Network(NamedTuple):
         return self.readout(x[-1])
 
 
-class _Windowed(Stepping):
+class _Windowed(Recurrent):
     """`peaks` are those of the ground, the force and each place in training.
 
     Closed, the window rolls: it gains the last force and the next ground. Otherwise the force in it is
@@ -69,21 +69,19 @@ class _Windowed(Stepping):
     network: Network
     peaks: np.ndarray
     direction: np.ndarray
-    lookback: int = eqx.field(static=True)
-    feedback: str = eqx.field(static=True)
+    lookback: int
+    feedback: str
 
-    def start(self) -> np.ndarray:
+    def start(self, inputs: Any, t: Any) -> np.ndarray:
         return np.zeros((self.lookback, 2))
 
-    def step(self, state: Array, inputs: Array) -> tuple[Array, Array]:
-        force, ground = inputs[0], inputs[1]
-        state = window = jnp.vstack(
-            [state[1:], jnp.stack([ground, force if self.feedback == "closed" else inputs[2]])]
-        )
-        if self.feedback != "closed":
-            window = state.at[0 if self.feedback == "first" else -1, 1].set(force)
+    def advance(self, state: Array, inputs: Array, h: Any) -> Array:
+        return jnp.vstack([state[1:], jnp.stack([inputs[1], inputs[0 if self.feedback == "closed" else 2]])])
+
+    def observe(self, state: Array, inputs: Array) -> Array:
+        window = state.at[0 if self.feedback == "first" else -1, 1].set(inputs[0])
         motion = self.network((window / self.peaks[:2])[:, None])[0] * self.peaks[2:]
-        return state, jnp.concatenate([(self.direction @ motion)[None], motion])
+        return jnp.concatenate([(self.direction @ motion)[None], motion])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -134,11 +132,11 @@ class DeepLstm(Method):
     epochs: int = Field(40, ge=1, le=100_000)
 
     def check(self, problem: Problem) -> None:
-        runs.check(problem, self.name)
+        runs.check(problem)
 
     @float64
     def fit(self, problem: Problem) -> Fit:
-        setup: Setup = problem.hybrid
+        setup = runs.setup_of(problem)
         recorded, motions = runs.is_recorded(problem), runs.motions(problem)
         given = runs.recorded(problem) if recorded else runs.simulated(setup, motions, [1.0] * len(motions))
         lessons, held_out = (given[:-1], given[-1]) if len(given) > 1 else (given, None)

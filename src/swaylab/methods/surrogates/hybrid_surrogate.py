@@ -10,16 +10,17 @@ from jax import Array
 from pydantic import Field
 
 from swaylab.errors import InputError
+from swaylab.estimation.problem import Problem
 from swaylab.hybrid.computed import ComputedSide
 from swaylab.hybrid.laboratory import VirtualLaboratory
 from swaylab.hybrid.partition import Reference
 from swaylab.hybrid.settings import Actuator, Delay, Setup
 from swaylab.hybrid.shaking import Shaking
-from swaylab.hybrid.stepping import Stepping
+from swaylab.mechanics.system import Recurrent
 from swaylab.methods.surrogates import runs, through_loop
 from swaylab.methods.surrogates.base import Surrogate, direction
 from swaylab.methods.surrogates.recurrence import Memory, Scales, Weights, advance, ground_taps, lags_of
-from swaylab.model.base import Fit, Method, Problem
+from swaylab.model.base import Fit, Method
 from swaylab.model.display import Curve, Plot, Section
 from swaylab.precision import float64
 from swaylab.records.channels import outputs
@@ -27,7 +28,7 @@ from swaylab.records.channels import outputs
 MAX_FLOORS = 12
 
 
-class _Recurrence(Stepping):
+class _Recurrence(Recurrent):
     one_kernel = False
 
     weights: Weights
@@ -36,14 +37,18 @@ class _Recurrence(Stepping):
     # The elongation for a unit of scaled drift in the specimen's story.
     lead_size: np.ndarray
 
-    def start(self) -> Memory:
-        return Memory.rest(self.weights, 1)
+    def start(self, inputs: Any, t: Any) -> tuple[Memory, Any]:
+        """The memory, and the command's lead."""
+        return Memory.rest(self.weights, 1), np.zeros(1)
 
-    def step(self, state: Memory, inputs: Array) -> tuple[Memory, Array]:
-        force, ground = inputs[:1] / self.scales.force, inputs[1:, None]
-        state, lead = advance(self.weights, self.scales.rate, state, force, ground)
-        motion = jnp.cumsum(state.drift[:, 0] * self.scales.drift)
-        return state, jnp.concatenate([self.direction @ motion + self.lead_size * lead, motion])
+    def advance(self, state: tuple[Memory, Array], inputs: Array, h: Any) -> tuple[Memory, Array]:
+        return advance(
+            self.weights, self.scales.rate, state[0], inputs[:1] / self.scales.force, inputs[1:, None]
+        )
+
+    def observe(self, state: tuple[Memory, Array], inputs: Array) -> Array:
+        motion = jnp.cumsum(state[0].drift[:, 0] * self.scales.drift)
+        return jnp.concatenate([self.direction @ motion + self.lead_size * state[1], motion])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -90,13 +95,13 @@ class HybridSurrogate(Method):
     steps: int = Field(30, ge=1, le=1000)
 
     def check(self, problem: Problem) -> None:
-        runs.check(problem, self.name)
+        runs.check(problem)
         if len(outputs(problem.channels)) > MAX_FLOORS:
             raise InputError(f"{self.name} learns up to {MAX_FLOORS} floors; use the integrator for more")
 
     @float64
     def fit(self, problem: Problem) -> Fit:
-        setup: Setup = problem.hybrid
+        setup = runs.setup_of(problem)
         recorded, channels = runs.is_recorded(problem), runs.own_channels(problem)
         lessons = (
             runs.recorded(problem)

@@ -8,16 +8,17 @@ import numpy as np
 from jaxtyping import Float
 
 from swaylab.errors import InputError, Notice
+from swaylab.estimation.problem import Problem
 from swaylab.hybrid.laboratory import CallbackLaboratory, VirtualLaboratory
 from swaylab.hybrid.partition import Partition
+from swaylab.hybrid.problem import HybridProblem
 from swaylab.hybrid.settings import Setup
 from swaylab.hybrid.shaking import Shaking, at_steps, on_clock
-from swaylab.mechanics.response import as_signals
 from swaylab.mechanics.springs import Bilinear
 from swaylab.methods.surrogates.base import Surrogate, direction
-from swaylab.model.base import Problem
 from swaylab.records.channels import Channel, ground, inputs, outputs
 from swaylab.records.record import Record
+from swaylab.solvers.response import as_signals
 
 FEWEST_RUNS = 24
 AMPLITUDES = (0.5, 1.5)
@@ -41,10 +42,14 @@ class Run:
         return float(moves @ np.diff(self.force) / (moves @ moves))
 
 
-def check(problem: Problem, method: str) -> None:
-    if problem.hybrid is None:
-        raise InputError(f"{method} is trained on a hybrid study; add [specimen] and [loop] tables")
-    channels, name = problem.channels, ground(problem.channels)
+def setup_of(problem: Problem) -> Setup:
+    if not isinstance(problem, HybridProblem):
+        raise InputError("a surrogate is trained on a hybrid study; add [specimen] and [loop] tables")
+    return problem.setup
+
+
+def check(problem: Problem) -> None:
+    setup, channels, name = setup_of(problem), problem.channels, ground(problem.channels)
     others = [channels[other].measures for other in inputs(channels) if other != name]
     if name is None or others not in ([], ["force"]) or not (others or problem.structure):
         raise InputError("channels: a surrogate's inputs are the ground's motion and the specimen's force")
@@ -56,13 +61,13 @@ def check(problem: Problem, method: str) -> None:
             "channels: a surrogate's outputs are each floor's displacement relative to the ground, from "
             "at = 1 upwards, or the specimen's elongation alone, with no at"
         )
-    if not others and len(found) != problem.hybrid.structure.dofs:
+    if not others and setup.structure and len(found) != setup.structure.dofs:
         raise InputError("channels: give the specimen's force too, or give only the ground")
-    direction(channels, problem.hybrid.specimen)
+    direction(channels, setup.specimen)
     if problem.options.initial == "fitted":
         raise InputError("records.initial: a surrogate learns from records that start at rest")
     for record in problem.train:
-        Shaking.of(record[name], problem.hybrid.loop.dt)
+        Shaking.of(record[name], setup.loop.dt)
         if not np.ptp(record.stack([name, *outputs(channels)]), axis=0).all():
             raise InputError(
                 f"{record.name}: a channel never moves; remove the record, or check the channels"
@@ -79,13 +84,13 @@ def is_recorded(problem: Problem) -> bool:
 
 
 def motions(problem: Problem) -> list[Shaking]:
-    name, dt = str(ground(problem.channels)), problem.hybrid.loop.dt
+    name, dt = str(ground(problem.channels)), setup_of(problem).loop.dt
     return [Shaking.of(record[name], dt, problem.options.interpolation) for record in problem.train]
 
 
 def recorded(problem: Problem) -> list[Run]:
     """The training records themselves, which are at full scale."""
-    setup: Setup = problem.hybrid
+    setup = setup_of(problem)
     (force,) = set(inputs(problem.channels)) - {ground(problem.channels)}
     along, runs = direction(problem.channels, setup.specimen), []
     for record, shaking in zip(problem.train, motions(problem), strict=True):

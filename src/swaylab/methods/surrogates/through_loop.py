@@ -17,7 +17,7 @@ from jaxtyping import Float
 
 from swaylab import progress
 from swaylab.errors import RunError
-from swaylab.fitting.least_squares import Normal, Solution, levenberg_marquardt
+from swaylab.estimation.least_squares import Minimum, Normal, levenberg_marquardt
 from swaylab.methods.surrogates.recurrence import Memory, Scales, Weights, advance, ground_taps, lags_of
 from swaylab.methods.surrogates.runs import Run
 
@@ -123,7 +123,7 @@ def train(
     def loop_with(closed: np.ndarray) -> _Loop:
         return _Loop(*map(jnp.asarray, (story, scales.rate, actuator, closed.astype(float))))
 
-    def improved(point: np.ndarray, loop: _Loop, steps: int) -> Solution:
+    def improved(point: np.ndarray, loop: _Loop, steps: int) -> Minimum:
         problem = partial(linearise, loop), partial(costs, loop)
         with progress.task("Training through the loop", steps) as done:
             return levenberg_marquardt(*problem, point, steps=steps, tolerance=3e-3, trials=3, advance=done)

@@ -1,0 +1,1 @@
+"""From records and a prior to parameter values with their covariance."""

@@ -1,0 +1,77 @@
+"""What a method is given, and what any fit of a structure settles and refuses before it begins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from swaylab.errors import InputError
+from swaylab.estimation.mass_scale import per_unit_mass
+from swaylab.mechanics.structures.base import Structure
+from swaylab.records.channels import Channels, RecordOptions, inputs, outputs
+from swaylab.records.record import Record
+
+FEWEST_SAMPLES = 16
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Problem:
+    """All that a method may see. Test records are not here, so they can choose nothing.
+
+    `train` is prepared: SI, on one clock a record, its signals named as in `channels`.
+    `scratch` is a folder for checkpoints, if the caller has one.
+    With `per_unit_mass` no mass is known, and the structure is scaled so that its `unit_mass` is 1.
+    """
+
+    structure: Structure | None
+    channels: Channels
+    train: Sequence[Record]
+    options: RecordOptions = field(default_factory=RecordOptions)
+    scratch: Path | None = None
+    per_unit_mass: bool = False
+    unit_mass: str | None = None
+
+    def skipped(self, record: Record) -> int:
+        """The samples at a record's start that a fit does not count."""
+        return 0 if self.options.initial == "fitted" else round(self.options.warm_up / record.dt)
+
+    def require_fittable(self, structure: Structure) -> None:
+        """Refuse misplaced or dead channels, and records that are too short."""
+        channels = self.channels
+        structure.check(channels)
+        if not outputs(channels):
+            raise InputError("channels: there is no response to fit; add a channel that is not an input")
+        for role, names in (("response", outputs(channels)), ("input", inputs(channels))):
+            if names and not any(np.ptp(record[name].values) for record in self.train for name in names):
+                raise InputError(f"every {role} is dead ({', '.join(names)}); check the channels' `from`")
+        if self.options.initial == "rest" and not (inputs(channels) or structure.loaded or structure.initial):
+            raise InputError(
+                'records.initial: with no input the structure cannot start at rest; use "fitted"'
+            )
+        for record in self.train:
+            structure.input_samples(record, channels)
+            if self.skipped(record) > record.samples - FEWEST_SAMPLES:
+                raise InputError(
+                    f"{record.name} is too short to fit: {FEWEST_SAMPLES} samples must follow any warm_up"
+                )
+
+
+def with_start_settled(problem: Problem) -> tuple[Structure, Problem]:
+    """Resolve `initial`: fitted in free vibration, and otherwise at rest."""
+    structure = problem.structure
+    assert structure is not None
+    free = not inputs(problem.channels) and not structure.loaded
+    initial = problem.options.initial or ("fitted" if free else "rest")
+    structure = structure.with_free_start() if initial == "fitted" else structure
+    options = problem.options.model_copy(update={"initial": initial})
+    return structure, replace(problem, structure=structure, options=options)
+
+
+def with_start_and_scale_settled(problem: Problem) -> tuple[Structure, Problem]:
+    """If nothing sets the scale, the lowest mass is also set to 1."""
+    structure, problem = with_start_settled(problem)
+    if problem.per_unit_mass:
+        return structure, problem
+    structure, name = per_unit_mass(structure, problem.channels)
+    return structure, replace(problem, structure=structure, per_unit_mass=bool(name), unit_mass=name)

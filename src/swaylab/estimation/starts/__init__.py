@@ -1,0 +1,1 @@
+"""Where a fit begins, found from the records alone."""

@@ -1,0 +1,100 @@
+"""Training records as a fit sees them: inputs to drive with, and outputs with their weights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from jaxtyping import Bool, Float
+
+from swaylab.estimation.problem import FEWEST_SAMPLES, Problem
+from swaylab.mechanics.parameters import UNKNOWN, Parameter, Spec
+from swaylab.mechanics.structures.base import Structure
+from swaylab.records.channels import Channel, Interpolation, RecordOptions, inputs, outputs
+from swaylab.records.record import Record
+from swaylab.solvers.excitation import Excitation
+
+# No channel is trusted beyond this share of its own size, nor this many times more than the median one.
+NOISE_FLOOR = 3e-4
+MOST_TRUSTED = 3.0
+_OFFSET = Spec("", "offset", per_record=True, shown=False)
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedRecord:
+    """Training record number `index`. Its first `skip` samples and `centred` means do not count."""
+
+    index: int
+    record: Record
+    excitation: Excitation
+    measured: Float[np.ndarray, "time output"]
+    weights: Float[np.ndarray, " output"]
+    centred: Bool[np.ndarray, " output"]
+    skip: int = 0
+
+    @property
+    def size(self) -> int:
+        """The number of values that count."""
+        return (len(self.measured) - self.skip) * int(np.count_nonzero(self.weights))
+
+    def first(self, samples: int) -> Self:
+        samples = max(samples, self.skip + FEWEST_SAMPLES)
+        return replace(self, excitation=self.excitation.first(samples), measured=self.measured[:samples])
+
+    def interpolated(self, rule: Interpolation) -> Self:
+        given = self.excitation
+        return replace(
+            self, excitation=Excitation.of(given.samples, given.dt, rule, given.start).of_full_degree()
+        )
+
+    def weigh(self, differences: Float[np.ndarray, "time output lane"]) -> np.ndarray:
+        """The samples that count, less each sensor's offset, and weighted."""
+        counted = differences[self.skip :]
+        return (counted - counted.mean(axis=0) * self.centred[:, None]) * self.weights[:, None]
+
+    def rms(self, difference: Float[np.ndarray, "time output"]) -> Float[np.ndarray, " output"]:
+        return np.sqrt(np.mean(self.weigh(difference[..., None])[..., 0] ** 2, axis=0))
+
+
+def weighted_records(structure: Structure, problem: Problem) -> list[WeightedRecord]:
+    """Each channel of each record counts equally."""
+    channels, options, found = problem.channels, problem.options, []
+    centred = np.array([has_offset(channels[name], options) for name in outputs(channels)])
+    for index, record in enumerate(problem.train):
+        samples, rule = structure.input_samples(record, channels), options.interpolation or "linear"
+        excitation = Excitation.of(samples, record.dt, rule, record.time[0]).of_full_degree()
+        measured = record.stack(outputs(channels))
+        spread = measured.std(axis=0)
+        alive = spread > 1e-12 * np.abs(measured).max(axis=0)
+        measured, weights = (
+            measured - structure.ground_contribution(record, channels),
+            alive / (spread + ~alive),
+        )
+        found.append(
+            WeightedRecord(index, record, excitation, measured, weights, centred, problem.skipped(record))
+        )
+    return found
+
+
+def noise_levels(misfits: Sequence[Float[np.ndarray, " output"]]) -> Float[np.ndarray, "record output"]:
+    """What to divide the weights by, given each channel's `rms` misfit, so that the noise has unit size."""
+    levels = np.array(misfits)
+    typical = np.median(levels[levels > 0]) if levels.any() else 0.0
+    return np.maximum(levels, max(NOISE_FLOOR, typical / MOST_TRUSTED))
+
+
+def has_offset(channel: Channel, options: RecordOptions) -> bool:
+    """Whether a sensor's zero is to be fitted. By default not once a baseline or a high-pass has set it."""
+    removed = channel.baseline or (options.band and options.band[0] > 0)
+    zeroed = removed if channel.offset is None else not channel.offset
+    return not zeroed and (channel.role == "output" or channel.measures in ("acceleration", "force"))
+
+
+def input_offsets(problem: Problem) -> tuple[dict[str, Parameter], dict[str, float]]:
+    """The unknown constant added to each input in each record, and its scale. `key` names the input."""
+    parameters, scales = {}, {}
+    for column, channel in enumerate(inputs(problem.channels)):
+        if has_offset(problem.channels[channel], problem.options):
+            parameters[f"offset.{channel}"] = Parameter(UNKNOWN, _OFFSET, key=channel, index=column)
+            scales[f"offset.{channel}"] = 0.05 * np.median([r[channel].values.std() for r in problem.train])
+    return parameters, scales

@@ -1,0 +1,54 @@
+"""Damping given as a ratio of critical, in place of dashpots."""
+
+from typing import Annotated, Any, Literal, Self
+
+from jaxtyping import Float
+from pydantic import PositiveInt, model_validator
+
+from swaylab.mechanics.lanes import namespace
+from swaylab.mechanics.modes import Square, undamped_modes
+from swaylab.mechanics.parameters import DAMPING_RATIO, UNKNOWN, Parameterised, Value
+
+
+class DampingModel(Parameterised):
+    """Damping as a `ratio` of critical: in two `modes` (rayleigh), in one (mass), or in all (modal)."""
+
+    kind: Literal["rayleigh", "mass", "modal"] = "rayleigh"
+    ratio: Annotated[Value, DAMPING_RATIO] = UNKNOWN
+    modes: tuple[PositiveInt, ...] | None = None
+
+    @classmethod
+    def expand(cls, table: dict) -> dict:
+        return {**table, "modes": [table["modes"]]} if isinstance(table.get("modes"), int) else table
+
+    @model_validator(mode="after")
+    def _modes_suit(self) -> Self:
+        most = {"rayleigh": 2, "mass": 1}.get(self.kind)
+        if self.modes is not None and most and not 1 <= len(self.modes) <= most:
+            raise ValueError(f"{self.kind} damping takes {'two modes' if most == 2 else 'one mode'}")
+        return self
+
+    def check(self, dofs: int) -> None:
+        if self.modes and max(self.modes) > dofs:
+            raise ValueError(f"damping_model.modes names mode {max(self.modes)}, but there are only {dofs}")
+
+    def coefficients(self, omega: Float[Any, "*lane mode"]) -> tuple[Any, Any]:
+        """a0 and a1 in C = a0 M + a1 K, for the two proportional kinds."""
+        modes = self.modes or (1, min(2, omega.shape[-1]))
+        first, second = omega[..., modes[0] - 1], omega[..., modes[-1] - 1]
+        if self.kind == "mass":
+            return 2 * self.ratio * first, 0 * first
+        a1 = 2 * self.ratio / (first + second + 1e-300)
+        return a1 * first * second, a1
+
+    def matrix(self, mass: Square, stiffness: Square) -> Square:
+        omega, shapes = undamped_modes(mass, stiffness)
+        if self.kind == "modal":
+            inertia = mass @ shapes
+            return (
+                inertia
+                * (2 * namespace(self.ratio).asarray(self.ratio)[..., None] * omega)[..., None, :]
+                @ inertia.mT
+            )
+        a0, a1 = self.coefficients(omega)
+        return a0[..., None, None] * mass + a1[..., None, None] * stiffness

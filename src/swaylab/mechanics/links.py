@@ -1,0 +1,90 @@
+"""Springs and dashpots between degrees of freedom: the term B' f(B q, B q') of the equations of motion."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Bool, Float
+
+from swaylab.mechanics.lanes import ByDof, Lanes, namespace
+from swaylab.mechanics.maps import LinearMap, Matrix, congruent
+from swaylab.mechanics.pytree import Pytree
+from swaylab.mechanics.springs.base import Memory, Spring, stacked
+
+ByLink = Float[Any, "link lane"]
+
+
+class LinkState(NamedTuple):
+    """Each spring's force, and the memory of each group of springs."""
+
+    force: ByLink
+    memory: tuple[Memory, ...]
+
+
+class Links(Pytree):
+    """Row i of `rows` (B) is the deformation of link i, a spring beside a dashpot.
+
+    `springs` holds each group of neighbouring links with one law, with the group's size.
+    With P-delta, `overturning` is the weight above a link over its height, and `collapse` that height.
+    Each link stands for `count` identical ones.
+    """
+
+    rows: LinearMap
+    springs: tuple[tuple[int, Spring], ...]
+    dashpots: ByLink
+    overturning: ByLink | None = None
+    collapse: ByLink | None = None
+    count: Lanes | float = 1.0
+
+    def unloaded(self, u: ByDof, slowly: bool) -> LinkState:
+        """The springs before the first sample. `slowly` brings them to the displacement `u` from rest."""
+        d = self.rows(u)
+        memory = (s.loaded_to(d[at]) if slowly else s.rest(0 * d[at]) for at, s in self._groups())
+        return LinkState(0 * d, tuple(memory))
+
+    def respond(self, committed: LinkState, u: ByDof, v: ByDof, dt: Lanes) -> tuple[ByDof, LinkState]:
+        """The resisting force on each degree of freedom, and the springs' trial state."""
+        d, rate = self.rows(u), self.rows(v)
+        pairs = zip(self._groups(), committed.memory, strict=True)
+        forces, memory = zip(*(s.respond(own, d[at], rate[at], dt) for (at, s), own in pairs), strict=True)
+        spring_force = jnp.concatenate(forces)
+        force = spring_force + self.dashpots * rate
+        if self.overturning is not None:
+            force -= self.overturning * d
+        return self.rows.transposed(self.count * force), LinkState(spring_force, memory)
+
+    def standing(self, u: ByDof) -> Bool[Any, " lane"] | bool:
+        return True if self.collapse is None else jnp.all(jnp.abs(self.rows(u)) < self.collapse, axis=0)
+
+    @property
+    def has_memory(self) -> bool:
+        return any(spring.has_memory for _, spring in self.springs)
+
+    @property
+    def initial_stiffness(self) -> ByLink:
+        slopes = [spring.initial_stiffness for _, spring in self.springs]
+        return namespace(*slopes).concatenate(slopes)
+
+    def linearised(self) -> tuple[Matrix, Matrix]:
+        """Their share of C and K at small amplitude."""
+        slopes = self.initial_stiffness - (0.0 if self.overturning is None else self.overturning)
+        return congruent(self.rows, self.count * self.dashpots), congruent(self.rows, self.count * slopes)
+
+    def locked_in(self, state: LinkState, u: ByDof) -> ByDof:
+        lost = self.initial_stiffness * self.rows(u) - state.force
+        inelastic = [spring.has_memory * lost[at] for at, spring in self._groups()]
+        return self.rows.transposed(self.count * namespace(lost).concatenate(inelastic))
+
+    def _groups(self) -> Iterator[tuple[slice, Spring]]:
+        first = 0
+        for size, spring in self.springs:
+            yield slice(first, first + size), spring
+            first += size
+
+
+def grouped(springs: Iterable[Spring], lanes: int) -> tuple[tuple[int, Spring], ...]:
+    """Springs in the form that `Links` takes."""
+    groups = [list(alike) for _, alike in itertools.groupby(springs, key=jax.tree.structure)]
+    return tuple((len(group), stacked(group, lanes)) for group in groups)

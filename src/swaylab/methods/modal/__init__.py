@@ -1,0 +1,1 @@
+"""Modal identification from inputs and outputs, by variable projection."""

@@ -1,0 +1,1 @@
+"""Advancing a system through time."""

@@ -1,0 +1,156 @@
+"""Peak and residual demands of many runs, each at a step that is halved until its peaks settle.
+
+A run's steps depend on that run alone, so its result is the same in whatever company it is made.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from swaylab.mechanics.assembly import Motion
+from swaylab.mechanics.lanes import select
+from swaylab.mechanics.sensors import Sliced
+from swaylab.mechanics.structures.assembled import Assembled
+from swaylab.records.channels import Channels, Interpolation, inputs
+from swaylab.solvers.central_difference import CentralDifference, stable_step
+from swaylab.solvers.excitation import Batch, Excitation
+from swaylab.solvers.loop import PEAKS
+from swaylab.solvers.rest import come_to_rest
+from swaylab.solvers.runs import Runs
+from swaylab.solvers.solve import MAX_REFINED_STEPS, solve
+
+Indices = Int[np.ndarray, " run"]
+
+# Fewer lanes are too short a loop for the compiler to vectorise, and more spill out of the cache.
+LANES = 64
+# A step of all the lanes costs about this many steps of a single run.
+LANES_COST = 10
+# The change in a peak that passes when the step is halved. The error that is left is about a third of it.
+DRIFT_TOLERANCE = 0.015
+ACCELERATION_TOLERANCE = 0.05
+# A true collapse looks alike at both steps. A step that is too long to be stable does not.
+COLLAPSE_TOLERANCE = 0.1
+MAX_HALVINGS = 8
+# The first step, in radians of the first mode.
+FIRST_STEP = 0.15
+
+_METHOD: dict[str, Any] = {"stepper": CentralDifference(), "keep": PEAKS}
+
+
+class Envelopes(NamedTuple):
+    """For each of the structure's `demands`. A run that collapses has its peaks up to then."""
+
+    peaks: Float[np.ndarray, "demand run"]
+    residuals: Float[np.ndarray, "demand run"]
+    standing: Bool[np.ndarray, " run"]
+    settled: Bool[np.ndarray, " run"]
+
+
+class _Attempt(NamedTuple):
+    """Runs at one step each: that of the record, halved `level` times."""
+
+    peaks: Float[np.ndarray, "demand run"]
+    stable: Bool[np.ndarray, " run"]
+    state: Motion
+    level: Indices
+
+
+def envelopes(structure: Assembled, channels: Channels, rule: Interpolation, runs: Runs) -> Envelopes:
+    solver, every = _Solver(structure, channels, rule, runs), np.arange(len(runs.motion))
+    both = solver.attempt(np.tile(every, 2), np.repeat([0, 1], len(every)))
+    coarse, best = (jax.tree.map(lambda x, at=at: x[..., at], both) for at in (every, every + len(every)))
+    settled = solver.agree(coarse, best)
+    for halvings in range(2, MAX_HALVINGS + 1):
+        again = np.flatnonzero(~settled & (solver.first_steps * 2**halvings <= MAX_REFINED_STEPS))
+        if not len(again):
+            break
+        fine = solver.attempt(again, np.full(len(again), halvings))
+        settled[again] = solver.agree(select(best, again), fine)
+        _store(best, again, fine)
+    residuals, standing = solver.rest(best, settled)
+    return Envelopes(best.peaks, residuals, standing, settled | ~standing)
+
+
+class _Solver:
+    def __init__(self, structure: Assembled, channels: Channels, rule: Interpolation, runs: Runs) -> None:
+        driving, demands = {name: channels[name] for name in inputs(channels)}, structure.demands()
+        sensors = Sliced.of(structure.readings(driving | {name: d.channel for name, d in demands.items()}))
+        drawn, lanes = structure.with_values(runs.values), len(runs.motion) if runs.values else 1
+        self.runs, self.system = runs, drawn.driven(driving, lanes).observed(sensors)
+        self.drifts = np.array([demand.kind == "drift" for demand in demands.values()])
+        self.excitations = [
+            Excitation.of(structure.input_samples(r, driving), r.dt, rule) for r in runs.records
+        ]
+
+        omega, ratio, _, _ = structure.natural_modes(driving)
+        dt, samples = np.array([(record.dt, record.samples) for record in runs.records]).T
+        self.period, longest = (dt * samples / 10)[runs.motion], dt
+        if len(omega):
+            self.period[:] = 2 * np.pi / omega[0]
+            longest = min(FIRST_STEP / omega[0], 0.9 * stable_step(omega[-1], (2 * ratio * omega).max()))
+            # Two long steps can miss the same slight reversal, and agree on a wrong peak.
+            longest /= 1 + any(spring.reversal_sensitive for spring in structure.springs().values())
+            longest = np.minimum(longest, dt * (samples - 1) / 64)
+        self.first_level = np.ceil(np.log2(dt / longest)).astype(int)
+        self.first_steps = (samples * 2.0**self.first_level)[runs.motion]
+
+    def attempt(self, chosen: Indices, halvings: Indices) -> _Attempt:
+        """The `chosen` runs, each with its first step halved so many times."""
+        motion, result = self.runs.motion[chosen], None
+        level = self.first_level[motion] + halvings
+        pairs, source = np.unique(np.column_stack([motion, level]), axis=0, return_inverse=True)
+        sources = [self.excitations[m].at_level(n) for m, n in pairs.tolist()]
+        for lanes in _groups(np.array([len(s) for s in sources])[source], source):
+            used, slots = np.unique(source[lanes], return_inverse=True)
+            batch = Batch.of([sources[index] for index in used], slots, self.runs.scale[chosen[lanes]])
+            found = solve(select(self.system, chosen[lanes]), batch, **_METHOD)
+            part = _Attempt(found.peaks, found.stable, found.state, level[lanes])
+            result = result or jax.tree.map(lambda x: np.empty((*x.shape[:-1], len(chosen)), x.dtype), part)
+            _store(result, lanes, part)
+        assert result is not None
+        return result
+
+    def agree(self, coarse: _Attempt, fine: _Attempt) -> Bool[np.ndarray, " run"]:
+        tolerance = np.where(self.drifts, DRIFT_TOLERANCE, ACCELERATION_TOLERANCE)[:, None]
+        allowed = np.where(fine.stable, tolerance, COLLAPSE_TOLERANCE) * fine.peaks
+        with np.errstate(invalid="ignore"):
+            return (coarse.stable == fine.stable) & np.all(
+                np.abs(fine.peaks - coarse.peaks) < allowed + 1e-300, axis=0
+            )
+
+    def rest(self, best: _Attempt, settled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Free vibration after the record, at the longer of the two steps that agreed."""
+        residuals, standing, chosen = (
+            np.zeros_like(best.peaks),
+            best.stable.copy(),
+            np.flatnonzero(best.stable),
+        )
+        size = best.peaks[self.drifts].max(axis=0)
+        h = (np.array([e.dt for e in self.excitations])[self.runs.motion] / 2.0 ** (best.level - settled))[
+            chosen
+        ]
+        for lanes in _groups(self.period[chosen] / h, chosen):
+            own = chosen[lanes]
+            system, state = select((self.system, best.state), own)
+            residuals[:, own], standing[own] = come_to_rest(
+                system, state, h[lanes], self.period[own], size[own], **_METHOD
+            )
+        return residuals, standing
+
+
+def _groups(steps: np.ndarray, source: Indices) -> Iterator[Indices]:
+    """Runs of like length, `LANES` at a time; or one at a time, where most lanes would stand idle."""
+    waiting = np.lexsort((source, -steps))
+    while len(waiting):
+        group = waiting[:LANES]
+        alone = steps[group].sum() < LANES_COST * steps[group[0]]
+        yield group[:1] if alone else np.resize(group, LANES)
+        waiting = waiting[1 if alone else LANES :]
+
+
+def _store(attempt: _Attempt, lanes: Indices, part: _Attempt) -> None:
+    for array, values in zip(jax.tree.leaves(attempt), jax.tree.leaves(part), strict=True):
+        array[..., lanes] = values

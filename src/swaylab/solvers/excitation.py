@@ -1,0 +1,117 @@
+"""Inputs between their samples, as one short polynomial an interval."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from swaylab.records.channels import Interpolation
+
+SINC_REACH = 24
+SINC_DEGREE = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Excitation:
+    """One record's inputs. A fraction s past sample k, they are sum_p coefficients[k, p] s^p."""
+
+    coefficients: Float[np.ndarray, "time power input"]
+    dt: float
+    start: float = 0.0
+
+    @classmethod
+    def of(
+        cls, samples: Float[np.ndarray, "time input"], dt: float, rule: Interpolation, start: float = 0
+    ) -> Self:
+        if rule == "band-limited":
+            padded = np.pad(samples, ((SINC_REACH - 1, SINC_REACH), (0, 0)), "reflect", reflect_type="odd")
+            windows = np.lib.stride_tricks.sliding_window_view(padded, 2 * SINC_REACH, axis=0)
+            return cls(np.einsum("pw,tiw->tpi", _sinc_coefficients(), windows), dt, float(start))
+        rise = np.diff(samples, axis=0, append=samples[-1:])
+        return cls(np.stack([samples, rise * (rule == "linear")], axis=1), dt, float(start))
+
+    def __len__(self) -> int:
+        return len(self.coefficients)
+
+    @property
+    def samples(self) -> Float[np.ndarray, "time input"]:
+        return self.coefficients[:, 0]
+
+    def block(self, first: int, count: int) -> Float[np.ndarray, "time power input"]:
+        return self.coefficients[first : first + count]
+
+    def first(self, count: int) -> Self:
+        return replace(self, coefficients=self.block(0, count))
+
+    def of_full_degree(self) -> Self:
+        """The same inputs in one shape for every interpolation, so that one compiled program serves all."""
+        missing = SINC_DEGREE + 1 - self.coefficients.shape[1]
+        return replace(self, coefficients=np.pad(self.coefficients, [(0, 0), (0, missing), (0, 0)]))
+
+    def at_level(self, level: int) -> "Resampled":
+        """The values, at a step of dt / 2^level. Triangular weights keep a longer step's impulse."""
+        if level >= 0:
+            return Resampled(self, 2**level)
+        stride = 2**-level
+        weights = np.bartlett(2 * stride + 1)[1:-1] / stride
+        columns = [np.convolve(column, weights, "same")[::stride] for column in self.samples.T]
+        return Resampled(Excitation(np.stack(columns, axis=1)[:, None], self.dt * stride, self.start), 1)
+
+
+class Resampled:
+    """An excitation's values at so many `parts` of each interval, worked out a block at a time."""
+
+    def __init__(self, whole: Excitation, parts: int) -> None:
+        self.whole, self.parts, self.dt, self.start = whole, parts, whole.dt / parts, whole.start
+
+    def __len__(self) -> int:
+        return (len(self.whole) - 1) * self.parts + 1
+
+    def block(self, first: int, count: int) -> Float[np.ndarray, "time 1 input"]:
+        sample, skipped = divmod(first, self.parts)
+        coefficients = self.whole.coefficients[sample : (first + count - 1) // self.parts + 1]
+        if self.parts == 1:
+            return coefficients[:, :1]
+        powers = np.vander(np.arange(self.parts) / self.parts, coefficients.shape[1], increasing=True)
+        values = np.tensordot(coefficients, powers, (1, 1)).swapaxes(1, 2)
+        return values.reshape(-1, 1, coefficients.shape[2])[skipped : skipped + count]
+
+
+class Batch(NamedTuple):
+    """Each lane takes so many `samples` of `scale` times its `source`, plus `offset`."""
+
+    sources: Sequence[Excitation | Resampled]
+    source: Int[np.ndarray, " #lane"]
+    scale: Float[Any, " lane"]
+    offset: Float[Any, "input lane"]
+    dt: Float[np.ndarray, " lane"]
+    start: Float[np.ndarray, " lane"]
+    samples: Int[np.ndarray, " lane"]
+
+    @classmethod
+    def of(
+        cls,
+        sources: Sequence[Excitation | Resampled],
+        source: Any = None,
+        scale: Any = 1.0,
+        offset: Any = 0.0,
+    ) -> Self:
+        """By default, one lane for each of the `sources`. Lanes that all take one source give it once."""
+        source = np.arange(len(sources)) if source is None else np.atleast_1d(source)
+        inputs = sources[0].block(0, 1).shape[2]
+        zero = np.zeros(np.broadcast_shapes((inputs, len(source)), np.shape(scale), np.shape(offset)))
+        dt, start, samples = zero[0] + np.array([(s.dt, s.start, len(s)) for s in sources])[source].T
+        return cls(sources, source, zero[0] + scale, zero + offset, dt, start, samples.astype(int))
+
+
+@functools.cache
+def _sinc_coefficients() -> Float[np.ndarray, "power neighbour"]:
+    """The polynomial through Kaiser-windowed sinc interpolation at Chebyshev points of an interval."""
+    fractions = (1 - np.cos(np.linspace(0, np.pi, SINC_DEGREE + 1))) / 2
+    distance = fractions[:, None] - np.arange(1 - SINC_REACH, SINC_REACH + 1)
+    kernel = np.sinc(distance) * np.i0(10 * np.sqrt(np.maximum(1 - (distance / SINC_REACH) ** 2, 0)))
+    kernel /= kernel.sum(axis=1, keepdims=True)
+    return np.linalg.solve(np.vander(fractions, increasing=True), kernel)

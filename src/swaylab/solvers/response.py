@@ -1,0 +1,86 @@
+"""A known structure's response to one record, to an accuracy that the solver checks itself."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from swaylab.errors import Notice
+from swaylab.mechanics.assembly import Assembly
+from swaylab.mechanics.structures.base import Structure
+from swaylab.records.channels import Channels, Interpolation, outputs
+from swaylab.records.record import Record, Signal
+from swaylab.records.units import SI_UNITS
+from swaylab.solvers.excitation import Batch, Excitation
+from swaylab.solvers.loop import BOTH
+from swaylab.solvers.rest import come_to_rest
+from swaylab.solvers.solve import fewest_substeps, solve
+
+
+@dataclass(frozen=True, eq=False)
+class Response(Record):
+    """A computed record. Its `peaks` include what lies between the samples."""
+
+    peaks: Mapping[str, float] = field(default_factory=dict, repr=False)
+    residuals: Mapping[str, float] = field(default_factory=dict, repr=False)
+
+    def peak(self, channel: str) -> float:
+        return max(super().peak(channel), self.peaks.get(channel, 0.0))
+
+
+def respond(
+    structure: Structure,
+    channels: Channels,
+    record: Record,
+    interpolation: Interpolation,
+    tolerance: float = 1e-3,
+    to_rest: bool = False,
+) -> Response:
+    """One signal for each output channel, on the clock of the prepared `record`.
+
+    `to_rest` also finds each output's residual, if the structure has masses and so can come to rest.
+    """
+    samples, system, rates = (
+        structure.input_samples(record, channels),
+        structure.system(channels),
+        structure.rates(),
+    )
+    batch = Batch.of([Excitation.of(samples, record.dt, interpolation, record.time[0]).of_full_degree()])
+    found = solve(system, batch, keep=BOTH, substeps=fewest_substeps(rates, record.dt), tolerance=tolerance)
+
+    names, ground = outputs(channels), structure.ground_contribution(record, channels)
+    whole = ~np.any(np.broadcast_to(ground, found.outputs.shape[:2]), axis=0)
+    peaks = dict(zip(names, np.where(whole & found.stable, found.peaks[:, 0], 0).tolist(), strict=True))
+    response = Response(
+        as_signals(found.outputs[..., 0] + ground, channels, record), record.name, peaks=peaks
+    )
+    if not found.stable.all():
+        when = record.time[found.stable_samples[0] - 1]
+        message = f"the model collapses or runs away at {when:.4g} s; its state is held from then on"
+        return replace(response, warnings=(Notice("extrapolation", f"{record.name}: {message}"),))
+    if to_rest and isinstance(system, Assembly):
+        size = max([peaks[name] for name in names if channels[name].measures == "displacement"], default=0.0)
+        period = 2 * np.pi / rates.slowest if rates.slowest else np.ptp(record.time) / 10
+        rest, standing = come_to_rest(
+            system, found.state, batch.dt, period, np.array([size]), keep=BOTH, substeps=found.substeps
+        )
+        residuals = dict(zip(names, rest[:, 0].tolist(), strict=True))
+        return replace(response, residuals=residuals if standing.all() else {})
+    return response
+
+
+def as_signals(values: np.ndarray, channels: Channels, clock: Record) -> dict[str, Signal]:
+    """The columns of `values` as the output channels."""
+    quantities = {name: str(channels[name].measures) for name in outputs(channels)}
+    return {
+        name: Signal(column, clock.dt, float(clock.time[0]), quantity, SI_UNITS[quantity])
+        for column, (name, quantity) in zip(values.T, quantities.items(), strict=True)
+    }
+
+
+def shifted(record: Record, offsets: Mapping[str, float]) -> Record:
+    """The record with a constant added to each signal that `offsets` names."""
+    signals = {
+        name: replace(s, values=s.values + offsets.get(name, 0.0)) for name, s in record.signals.items()
+    }
+    return replace(record, signals=signals)
