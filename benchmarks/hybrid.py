@@ -13,7 +13,7 @@ from references import markdown
 
 import swaylab
 from swaylab import Link, Loop, Setup, Specimen
-from swaylab.fitting.scores import nrmse
+from swaylab.scoring.scores import nrmse
 
 DELAY = 0.014
 # The frame, the lookback and the epochs.

@@ -88,7 +88,7 @@ def adapter(port, udp):
 
 def drive_adapters(targets):
     """The forces in SI that our client reads from an adapter, over TCP and over UDP."""
-    from swaylab.errors import RunError
+    from swaylab.base.errors import RunError
     from swaylab.hybrid.openfresco.client import RemoteLaboratory
     from swaylab.hybrid.openfresco.wire import Address
     from swaylab.hybrid.settings import Link

@@ -14,7 +14,6 @@ import numpy as np
 
 import swaylab
 from swaylab.estimation.problem import Problem
-from swaylab.fitting.scores import nrmse
 from swaylab.hybrid.integrated import integrated
 from swaylab.hybrid.interlocks import Interlocks
 from swaylab.hybrid.laboratory import VirtualLaboratory
@@ -24,6 +23,7 @@ from swaylab.hybrid.openfresco.wire import Address
 from swaylab.hybrid.partition import Partition
 from swaylab.hybrid.shaking import Shaking
 from swaylab.mechanics.structures.base import output
+from swaylab.scoring.scores import nrmse
 from swaylab.study.hybrid import ground_channel
 
 CACHE = Path(__file__).resolve().parents[1] / "out" / "hybrid"

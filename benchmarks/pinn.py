@@ -19,8 +19,8 @@ from pinn_cases import beam_b, cubic, linear, moving_load, truck
 from pinn_rows import TABLES, forecasts
 
 import swaylab
-from swaylab.methods.pinn import Pinn
-from swaylab.model.display import Curve, Page, Plot, Section, Shade
+from swaylab.methods.papers.pinn import Pinn
+from swaylab.models.display import Curve, Page, Plot, Section, Shade
 from swaylab.report import render
 
 OUT = Path(__file__).parents[1] / "out" / "pinn"

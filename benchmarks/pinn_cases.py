@@ -10,10 +10,10 @@ import numpy as np
 from scipy.special import ellipj
 
 import swaylab
+from swaylab.base.units import GRAVITY
 from swaylab.mechanics.structures.beam import Beam
 from swaylab.records.channels import Channel
 from swaylab.records.record import Record
-from swaylab.records.units import GRAVITY
 
 ORDER = {"displacement": 0, "velocity": 1, "acceleration": 2}
 UNIT = {"displacement": "m", "velocity": "m/s", "acceleration": "m/s2"}

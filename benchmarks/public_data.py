@@ -10,7 +10,7 @@ from scipy import io, signal
 
 import swaylab
 from swaylab import Channel, Record
-from swaylab.fitting.scores import r2, rmse
+from swaylab.scoring.scores import r2, rmse
 
 FORCED = {"u": Channel(unit="N"), "y": Channel(unit="m")}
 

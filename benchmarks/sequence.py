@@ -19,12 +19,12 @@ from sequence_cases import CACHE, Case, case
 from sequence_tables import STEPS, STRUCTURES, TABLES, Result, Row
 
 import swaylab
-from swaylab import progress
+from swaylab.base import progress
 from swaylab.estimation.problem import Problem
-from swaylab.fitting.linear_filter import fit_linear_filter
-from swaylab.methods.sequence import SequenceNetwork
+from swaylab.methods.papers.sequence import SequenceNetwork
 from swaylab.records.channels import outputs
 from swaylab.records.record import Record
+from swaylab.scoring.linear_filter import fit_linear_filter
 
 
 def predictions(row: Row, records: Case, scratch: Path) -> tuple[list[np.ndarray], float]:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from sequence_cases import DRIFT, MASS, Case
 
-from swaylab.fitting.scores import peak_error, r2
 from swaylab.mechanics.structures.modal import Modal
 from swaylab.mechanics.structures.shear_building import ShearBuilding
 from swaylab.records.channels import MOTIONS, outputs
+from swaylab.scoring.scores import peak_error, r2
 
 STEPS, HOTEL_STEPS, FEWER_STEPS = 1200, 600, 300
 # Fitted by grey-box. The buildings are told their masses, and nothing else.

@@ -11,8 +11,8 @@ import numpy as np
 from references import DATA
 
 import swaylab
+from swaylab.base.units import GRAVITY
 from swaylab.jobs.examples._shaking import earthquake
-from swaylab.records.units import GRAVITY
 
 SCALES = np.linspace(0.5, 5, 10)
 HARDENING, DAMPING = 0.05, 0.05

@@ -14,7 +14,7 @@ from scipy.integrate import solve_ivp
 from scipy.interpolate import CubicSpline
 
 import swaylab
-from swaylab.methods.story_network import StoryNetwork
+from swaylab.methods.papers.story_network import StoryNetwork
 
 DT = 0.01
 UNITS = {"displacement": "m", "velocity": "m/s", "acceleration": "m/s2"}

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import signal
 
 from swaylab.estimation.problem import Problem
-from swaylab.model.base import Model
+from swaylab.models.base import Model
 from swaylab.records.channels import Channel
 from swaylab.records.record import Record, Signal
 

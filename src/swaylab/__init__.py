@@ -5,7 +5,7 @@ from typing import Any
 
 # Each name is imported when first used, because JAX takes seconds to load.
 _HOMES = {
-    "errors": ["InputError", "RunError"],
+    "base.errors": ["InputError", "RunError"],
     "records.record": ["Record"],
     "records.reading": ["read"],
     "records.channels": ["Channel"],
@@ -19,13 +19,14 @@ _HOMES = {
     "mechanics.structures.matrices": ["Matrices"],
     "mechanics.structures.beam": ["Beam"],
     "mechanics.structures.modal": ["Modal"],
-    "model.base": ["Fit", "Model"],
+    "models.base": ["Fit", "Model"],
     "hybrid.settings": ["Setup", "Specimen", "Actuator", "Loop", "Link"],
     "methods.grey_box": ["GreyBox"],
-    "methods.story_network": ["StoryNetwork"],
-    "methods.pinn": ["Pinn"],
-    "methods.sequence": ["SequenceNetwork"],
-    "methods.surrogates": ["HybridSurrogate", "DeepLstm"],
+    "methods.papers.story_network": ["StoryNetwork"],
+    "methods.papers.pinn": ["Pinn"],
+    "methods.papers.sequence": ["SequenceNetwork"],
+    "methods.surrogates.hybrid_surrogate": ["HybridSurrogate"],
+    "methods.papers.deep_lstm": ["DeepLstm"],
     "study.saving": ["load", "save"],
     "jobs.inspect": ["inspect"],
     "jobs.modes": ["modes"],

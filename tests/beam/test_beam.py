@@ -113,7 +113,6 @@ def test_weighing_needs_a_scale():
     ("channel", "message"),
     [
         ({"at": 31.0}, "off the beam"),
-        ({"at": 12}, 'as in "12 m"'),
         ({"at": "ground"}, "must be a position"),
         ({}, "must be a position"),
         ({"at": 12.0, "quantity": "strain"}, "gauge_depth"),

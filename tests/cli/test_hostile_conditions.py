@@ -14,7 +14,7 @@ import pytest
 from buildings import DAMPING, MASS, STIFFNESS, STUDY, write_study
 from references import linear_building
 
-from swaylab import atomic
+from swaylab.base import atomic
 from swaylab.records.writing import write_record
 
 KNOWN = STUDY.replace("stories = 2", 'stories = 2\nstiffness = "900 kN/m"\ndamping = "4 kN s/m"')

@@ -11,7 +11,7 @@ from buildings import write_study
 from cli.test_hostile_conditions import KNOWN, write_ambient
 
 import swaylab
-from swaylab import atomic
+from swaylab.base import atomic
 from swaylab.jobs.responses import CHECKSUMS
 from swaylab.records.writing import write_record
 
@@ -77,9 +77,12 @@ def drop_checksums():
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_a_command_runs_again_into_its_own_folder(run, results, command):
+def test_a_command_runs_again_into_its_own_folder(run, results, command, monkeypatch):
+    # Release 1 took a peak from the samples alone.
+    monkeypatch.setattr("swaylab.solvers.response.Response.peak", swaylab.Record.peak)
     results(command)
     drop_checksums()
+    monkeypatch.delattr("swaylab.solvers.response.Response.peak")
     assert run(command).status == 0
     assert run(command).status == 0
 

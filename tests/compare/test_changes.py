@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from toy_model import CHANNELS, Toy
 
 import swaylab
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.estimation.results import Z95, Estimate, Estimates, Mode
-from swaylab.fitting.changes import change, mode_changes
-from swaylab.model.structural import StructuralModel
+from swaylab.models.structural import StructuralModel
+from swaylab.scoring.changes import change, mode_changes
 
 
 def about(value, share=0.01, unit=""):
@@ -77,7 +77,7 @@ def test_modes_are_paired_by_shape_when_one_is_missed_or_two_cross():
 
 
 def test_with_no_mass_the_changes_carry_a_warning():
-    first, second = (replace(model(about(k)), relative=True) for k in (100, 90))
+    first, second = (replace(model(about(k)), per_unit_mass=True) for k in (100, 90))
     found = swaylab.compare(first, second)
     assert found.changes["story.1.stiffness"].value == pytest.approx(-0.1)
     assert "lowest mass" in found.warnings[0].message
@@ -87,7 +87,7 @@ def test_with_no_mass_the_changes_carry_a_warning():
     ("other", "message"),
     [
         (model(about(1e6), about(1e6)), "with 2 stories; compare two fits of one structure"),
-        (replace(model(about(1e3)), relative=True), "after was fitted with no known mass"),
+        (replace(model(about(1e3)), per_unit_mass=True), "after was fitted with no known mass"),
         (Toy(channels=CHANNELS), "no parameters or modes"),
         ("missing.sway", "missing.sway cannot be read"),
     ],

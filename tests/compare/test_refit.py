@@ -7,7 +7,7 @@ import pytest
 from damage import by_story, trials
 
 import swaylab
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.jobs.example import write_example
 from swaylab.records.channels import RecordOptions
 from swaylab.study.loading import known_model

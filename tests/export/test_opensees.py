@@ -9,7 +9,7 @@ from opensees_export import DAMPING, building, drift_error, laws, run_script
 from toy_model import CHANNELS, Toy
 
 import swaylab
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.estimation.results import Estimate, Estimates
 from swaylab.jobs.examples._shaking import earthquake
 from swaylab.records.channels import RecordOptions

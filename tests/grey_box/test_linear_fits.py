@@ -6,7 +6,7 @@ from references import free_decay, linear_building, with_noise
 
 import swaylab
 from swaylab import Channel, Oscillator, Record, ShearBuilding, Unknown
-from swaylab.records.units import GRAVITY
+from swaylab.base.units import GRAVITY
 
 BUILDING = ShearBuilding(stories=2, mass=MASS)
 

@@ -6,8 +6,8 @@ from scipy.integrate import solve_ivp
 
 import swaylab
 from swaylab import Channel, Component, Oscillator, Record, ShearBuilding
-from swaylab.fitting.scores import r2
 from swaylab.jobs.examples._shaking import earthquake
+from swaylab.scoring.scores import r2
 
 
 def test_finds_the_story_that_yielded_and_names_the_one_that_did_not(opensees):

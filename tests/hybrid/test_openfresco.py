@@ -110,11 +110,12 @@ def test_a_lost_link_trips_and_nothing_is_sent_twice(tmp_path, then, words):
 
 
 def test_a_refused_connection_leaves_earlier_results(tmp_path):
-    (tmp_path / "history.csv").write_text("earlier")
+    hybrid_test(SETUP, SHORT, output=tmp_path)
+    earlier = {path: path.read_bytes() for path in tmp_path.iterdir()}
     with socket.socket() as deaf, pytest.raises(RunError, match="start its server first"):
         deaf.bind(("127.0.0.1", 0))
         hybrid_test(SETUP, SHORT, connect=f"tcp://127.0.0.1:{deaf.getsockname()[1]}", output=tmp_path)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == earlier
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from references import free_decay, linear_building
 
 import swaylab
 from swaylab import Channel, Oscillator, Record, ShearBuilding
+from swaylab.base.units import GRAVITY
 from swaylab.jobs.examples._shaking import earthquake
-from swaylab.records.units import GRAVITY
 
 DT = 0.01
 GROUND = earthquake(0, 4.0, duration=6)

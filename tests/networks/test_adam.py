@@ -3,8 +3,8 @@ from contextlib import nullcontext
 import numpy as np
 import pytest
 
-from swaylab import progress
-from swaylab.errors import RunError
+from swaylab.base import progress
+from swaylab.base.errors import RunError
 from swaylab.estimation.adam import CHECKPOINT, train
 
 

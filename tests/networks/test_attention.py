@@ -3,7 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from swaylab.networks.attention import SPAN, Attention
+from swaylab.methods.papers.networks.attention import SPAN, Attention
 
 UNITS = 4
 

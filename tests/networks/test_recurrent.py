@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from jax.nn import sigmoid
 
-from swaylab.networks.recurrent import Gru, Lstm
+from swaylab.methods.papers.networks.recurrent import Gru, Lstm
 
 UNITS = 5
 

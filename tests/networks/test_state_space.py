@@ -3,7 +3,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swaylab.networks.state_space import StateSpace
+from swaylab.methods.papers.networks.state_space import StateSpace
 
 SHAPES = jax.eval_shape(lambda: StateSpace(jax.random.key(0), inputs=1, outputs=2, modes=2))
 run = jax.jit(lambda network, u: network(u, None))

@@ -8,7 +8,7 @@ from pinn_cases import cubic, linear
 
 import swaylab
 from swaylab import Channel, Oscillator, Pinn, Record
-from swaylab.methods.pinn import findings, training
+from swaylab.methods.papers.pinn import findings, training
 from swaylab.solvers import solve
 
 
@@ -68,7 +68,7 @@ def test_given_layers_do_as_well(layers):
 
 
 def test_a_narrow_network_needs_its_hidden_layer_trained_and_says_so_if_it_is_not(monkeypatch):
-    monkeypatch.setattr(training, "MOST_HIDDEN_WEIGHTS", 0)
+    monkeypatch.setattr(training, "MAX_HIDDEN_WEIGHTS", 0)
     assert "not-converged" in codes(linear().fit(Pinn(layers=[4]), 0))
 
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swaylab.networks.sine import SineNetwork
+from swaylab.methods.papers.networks.sine import SineNetwork
 
 X = np.linspace(-1, 1, 7)
 WIDTHS = st.lists(st.integers(2, 5), min_size=1, max_size=3)

@@ -8,7 +8,7 @@ import pytest
 from records import sample_files as files
 from records.sample_files import GAL, STEP, saved
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records.aligning import align, times_of
 from swaylab.records.formats.blocks import Block, by_block_times
 from swaylab.records.reading import read

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from swaylab.records.calculus import band_pass, convert_motion, sample_at
+from swaylab.records.signal import band_pass, convert_motion, sample_at
 
 DT = 0.01
 TIME = DT * np.arange(2000)

@@ -7,7 +7,7 @@ import pytest
 from records import sample_files as files
 from records.sample_files import ACCELERATION, GAL, STEP, WRITERS, saved
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records.aligning import align
 from swaylab.records.reading import read
 

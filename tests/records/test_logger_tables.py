@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from records.sample_files import saved
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records.aligning import align
 from swaylab.records.reading import read
 

@@ -3,7 +3,7 @@
 import pytest
 from records.sample_files import saved
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records.reading import read
 
 

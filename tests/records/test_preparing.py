@@ -5,11 +5,11 @@ import pytest
 from records import sample_files as files
 from records.sample_files import saved
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records import entries
 from swaylab.records.channels import Channel, RecordOptions
 from swaylab.records.entries import RecordEntry
-from swaylab.records.finding import resolve_quantities
+from swaylab.records.lookup import resolve_quantities
 from swaylab.records.preparing import prepare
 from swaylab.records.reading import read
 from swaylab.records.record import Record

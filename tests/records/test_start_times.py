@@ -8,7 +8,7 @@ from records import sample_files as files
 from records.sample_files import GAL, saved
 
 import swaylab
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.jobs.inspect import inspect
 from swaylab.records import dates
 from swaylab.records.aligning import align

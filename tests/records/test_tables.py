@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from records.sample_files import saved
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records.reading import read
 from swaylab.records.record import Record
 from swaylab.records.writing import write_record, write_table

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swaylab.records.units import channel_unit, factor, to_si
+from swaylab.base.units import channel_unit, factor, to_si
 
 
 @pytest.mark.parametrize(

@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toy_model import CHANNELS, Toy, event, problem
 
-from swaylab.errors import Notice
+from swaylab.base.errors import Notice
 from swaylab.estimation.results import Estimate, Estimates, Mode
-from swaylab.fitting.assessment import assess
-from swaylab.model.base import Fit
-from swaylab.model.display import Curve, Heatmap, Page, Plot, Section, Shade, Table
+from swaylab.models.base import Fit
+from swaylab.models.display import Curve, Heatmap, Page, Plot, Section, Shade, Table
 from swaylab.report import fit_page, render
 from swaylab.report.numbers import with_interval
 from swaylab.report.thinning import keep_extremes
+from swaylab.scoring.assessment import assess
 
 HOSTILE = '</script><script>window.run=1</script><b>"it\'s"</b> &amp; <!-- {{7*7}} %{x} $a$'
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sequence_records import DT, channels, event
 
-from swaylab.methods.sequence.batches import Batches, Example, hold_out, whole
-from swaylab.methods.sequence.losses import WEIGHTS, Physics, first_difference, second_difference
+from swaylab.methods.papers.sequence.batches import Batches, Example, hold_out, whole
+from swaylab.methods.papers.sequence.losses import WEIGHTS, Physics, first_difference, second_difference
 from swaylab.study.roles import with_roles
 
 QUANTITIES = {"ground": "acceleration", "y": "displacement", "v": "velocity", "a": "acceleration"}

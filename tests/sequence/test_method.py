@@ -9,9 +9,10 @@ from scipy.signal import resample
 from sequence_records import DT, channels, event, motion
 
 import swaylab
-from swaylab import Channel, InputError, Record, RunError, progress
-from swaylab.fitting.scores import r2
-from swaylab.methods.sequence import SequenceNetwork
+from swaylab import Channel, InputError, Record, RunError
+from swaylab.base import progress
+from swaylab.methods.papers.sequence import SequenceNetwork
+from swaylab.scoring.scores import r2
 
 TRAIN = [event(0, 120), event(1, 100, 0.5), event(2, 120, 2.0), event(3, 90), event(4, 120)]
 

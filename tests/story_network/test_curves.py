@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from swaylab import InputError, Oscillator
 from swaylab.mechanics.springs.curve import bend
-from swaylab.networks.sigmoid import SigmoidNetwork
+from swaylab.methods.papers.networks.sigmoid import SigmoidNetwork
 
 
 def test_back_propagation_agrees_with_differences():

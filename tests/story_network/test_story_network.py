@@ -8,7 +8,7 @@ from story_networks import DT, EXAMPLES, broadband, measured, respond
 
 import swaylab
 from swaylab import InputError, ShearBuilding
-from swaylab.methods.story_network import StoryNetwork
+from swaylab.methods.papers.story_network import StoryNetwork
 
 ONE, THREE = EXAMPLES["1"], EXAMPLES["2"]
 

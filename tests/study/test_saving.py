@@ -68,7 +68,7 @@ def test_an_array_that_announces_more_than_it_holds_is_refused(saved):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(saved, monkeypatch):
-    monkeypatch.setattr("swaylab.study.saving.MAX_UNPACKED_BYTES", 10**6)
+    monkeypatch.setattr("swaylab.models.container.MAX_UNPACKED_BYTES", 10**6)
     replace_member(saved, "padding.npy", bytes(2 * 10**6))
     with pytest.raises(swaylab.InputError, match="unpacks to over 1 MB"):
         swaylab.load(saved)

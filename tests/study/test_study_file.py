@@ -69,3 +69,10 @@ def test_stories_may_be_listed_one_by_one(tmp_path):
 def test_a_simulation_names_the_unknowns(tmp_path):
     with pytest.raises(swaylab.InputError, match=r"story\.1\.stiffness"):
         swaylab.simulate(write_study(tmp_path), tmp_path / "quake-0.csv")
+
+
+def test_a_place_on_a_beam_needs_its_unit_in_a_study(tmp_path):
+    study = tmp_path / "beam.toml"
+    study.write_text('[structure]\nkind = "beam"\nlength = "30 m"\n[channels.a]\nat = 12\n')
+    with pytest.raises(swaylab.InputError, match='as in "12 m"'):
+        swaylab.simulate(study, duration=1)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.methods.subspace import find_modes
 
 HERTZ, SHAPES = shear_modes()

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from ambient import ambient
 
+from swaylab.base.errors import InputError
 from swaylab.cli.commands.modes import _span
-from swaylab.errors import InputError
 from swaylab.jobs.modes import modes
 from swaylab.records.record import Record
 

@@ -15,9 +15,10 @@ import pytest
 from suite_cases import BUILDING, motions
 
 import swaylab
-from swaylab import InputError, RunError, progress
-from swaylab.suites import cluster
-from swaylab.suites.fingerprint import FINGERPRINT, fingerprint
+from swaylab import InputError, RunError
+from swaylab.base import progress
+from swaylab.runner.suites import cluster
+from swaylab.runner.suites.fingerprint import FINGERPRINT, fingerprint
 
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
@@ -44,7 +45,7 @@ class Farm:
         (folder / "none" / "swaylab").mkdir(parents=True)
         (folder / "none" / "swaylab" / "__init__.py").write_text("raise ModuleNotFoundError(name='swaylab')")
         shutil.copytree(PACKAGE, folder / "another" / "swaylab")
-        with (folder / "another" / "swaylab" / "suites" / "table.py").open("a") as file:
+        with (folder / "another" / "swaylab" / "__main__.py").open("a") as file:
             file.write("DIGITS = 2\n")
         card = folder / "scheduler.json"
         self.scheduler = self._dask(folder / "none", "scheduler", "--port", "0", "--scheduler-file", card)
@@ -151,7 +152,7 @@ def test_what_stops_a_cluster_is_said(farm, tmp_path, monkeypatch):
 
 def test_line_endings_do_not_make_another_swaylab(tmp_path):
     shutil.copytree(PACKAGE, tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__"))
-    path = tmp_path / "copy" / "errors.py"
+    path = tmp_path / "copy" / "__main__.py"
     path.write_text(path.read_text("utf-8"), "utf-8", newline="\r\n")
     assert fingerprint(tmp_path / "copy") == FINGERPRINT
 

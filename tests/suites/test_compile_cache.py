@@ -29,7 +29,7 @@ def test_a_folder_that_cannot_be_made_is_done_without(environment, tmp_path):
 
 
 def test_the_entries_longest_unused_are_dropped(environment, tmp_path, monkeypatch):
-    monkeypatch.setattr(compile_cache, "MOST_BYTES", 250)
+    monkeypatch.setattr(compile_cache, "MAX_BYTES", 250)
     folder = tmp_path / "swaylab"
     folder.mkdir()
     for name, read, written in [("a-cache", 9, 1), ("b-cache", 2, 2), ("c-cache", 3, 3), ("notes", 0, 0)]:

@@ -4,9 +4,9 @@ from references import linear_building
 from suite_cases import motions
 
 from swaylab import InputError
-from swaylab.suites.fragility import Limit, drift_limit, fit_fragility
-from swaylab.suites.intensity import spectral_acceleration
-from swaylab.suites.table import DRIFT, DRIFT_RATIO
+from swaylab.runner.suites.fragility import Limit, drift_limit, fit_fragility
+from swaylab.runner.suites.intensity import spectral_acceleration
+from swaylab.runner.suites.table import DRIFT, DRIFT_RATIO
 
 
 def fitted(intensity, demand):
@@ -56,5 +56,6 @@ def test_a_plain_number_is_not_taken_for_a_length():
 @pytest.mark.parametrize("period", [0.005, 0.1, 1, 10])
 def test_spectral_acceleration_is_that_of_the_exact_oscillator(period):
     ground, omega = motions(1)[0]["ground"].values, 2 * np.pi / period
-    u, _ = linear_building([1], [omega**2], [0.1 * omega], 0.01, ground)
+    fine = np.interp(np.arange(50 * (len(ground) - 1) + 1) / 50, np.arange(len(ground)), ground)
+    u, _ = linear_building([1], [omega**2], [0.1 * omega], 0.0002, fine)
     assert spectral_acceleration(ground, 0.01, period) == pytest.approx(omega**2 * abs(u).max(), 0.005)

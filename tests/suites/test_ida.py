@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from swaylab.records.units import GRAVITY
+from swaylab.base.units import GRAVITY
 from swaylab.report.suite_page import suite_page
-from swaylab.suites.fragility import COLLAPSE, Limit, fit_fragility
-from swaylab.suites.intensity import SA
-from swaylab.suites.result import SuiteResult
-from swaylab.suites.table import DRIFT_RATIO
+from swaylab.runner.suites.fragility import COLLAPSE, Limit, fit_fragility
+from swaylab.runner.suites.intensity import SA
+from swaylab.runner.suites.result import SuiteResult
+from swaylab.runner.suites.table import DRIFT_RATIO
 
 LIMITS = [Limit("2%", DRIFT_RATIO, 0.02), COLLAPSE]
 

@@ -14,11 +14,12 @@ from suite_cases import BUILDING, motions, record, table
 from toy_model import CHANNELS, Toy
 
 import swaylab
-from swaylab import InputError, RunError, progress
+from swaylab import InputError, RunError
+from swaylab.base import progress
 from swaylab.records.channels import RecordOptions
 from swaylab.records.writing import write_record
+from swaylab.runner.suites import pieces
 from swaylab.study.loading import known_model
-from swaylab.suites import pieces
 
 SCALES = np.arange(1, 129) / 64
 

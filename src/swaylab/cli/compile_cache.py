@@ -9,7 +9,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-MOST_BYTES = 256 * 2**20
+MAX_BYTES = 256 * 2**20
 FOLDER = "JAX_COMPILATION_CACHE_DIR"
 # JAX names an entry by its program, a hash and this.
 SUFFIX = "-cache"
@@ -42,7 +42,7 @@ def _trim(folder: Path) -> None:
         with contextlib.suppress(OSError):
             status = path.stat()
             entries.append((max(status.st_atime, status.st_mtime), status.st_size, path))
-    room = MOST_BYTES
+    room = MAX_BYTES
     for _, size, path in sorted(entries, reverse=True):
         room -= size
         if room < 0:

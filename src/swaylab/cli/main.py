@@ -11,11 +11,11 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from swaylab import atomic, progress
+from swaylab.base import atomic, progress
+from swaylab.base.errors import InputError, RunError
 from swaylab.cli import commands
 from swaylab.cli.compile_cache import keep_compiled_programs
 from swaylab.cli.printing import progress_bar
-from swaylab.errors import InputError, RunError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
-from swaylab.errors import Notice
-from swaylab.progress import Advance
+from swaylab.base.errors import Notice
+from swaylab.base.progress import Advance
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result alone, as JSON.")]
 OutputFolder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Folder for the results.")]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from swaylab.cli.printing import print_json, print_table, print_warnings
 
 if TYPE_CHECKING:
-    from swaylab.model.base import Fit
+    from swaylab.models.base import Fit
 
 
 def print_fit(fit: "Fit", folder: Path, as_json: bool) -> None:

@@ -12,8 +12,8 @@ import jax
 import numpy as np
 import optax
 
-from swaylab import atomic, progress
-from swaylab.errors import RunError
+from swaylab.base import atomic, progress
+from swaylab.base.errors import RunError
 
 Weights = TypeVar("Weights")
 Batch = TypeVar("Batch")

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from swaylab.errors import Notice
+from swaylab.base.errors import Notice
 from swaylab.estimation.covariance import Covariance
 from swaylab.estimation.results import Z95, Estimate, Estimates, Mode
 from swaylab.estimation.unknowns import FreeParameter, Unknowns

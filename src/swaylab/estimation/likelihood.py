@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from swaylab.cores import on_all_cores
+from swaylab.base.cores import on_all_cores
 from swaylab.estimation.bordered import Bordered
 from swaylab.estimation.least_squares import Normal, Point, Points
 from swaylab.estimation.unknowns import Unknowns

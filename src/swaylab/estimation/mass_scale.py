@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swaylab.errors import Notice
+from swaylab.base.errors import Notice
 from swaylab.estimation.results import Estimate, Estimates
 from swaylab.mechanics.parameters import HINTS, Unknown
 from swaylab.mechanics.structures.base import Structure

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaylab.errors import RunError
+from swaylab.base.errors import RunError
 from swaylab.estimation.estimate import Belief, Prior
 from swaylab.estimation.output_misfit import OutputMisfit
 from swaylab.estimation.unknowns import Values

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.estimation.mass_scale import per_unit_mass
 from swaylab.mechanics.structures.base import Structure
 from swaylab.records.channels import Channels, RecordOptions, inputs, outputs

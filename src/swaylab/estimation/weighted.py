@@ -16,7 +16,7 @@ from swaylab.solvers.excitation import Excitation
 
 # No channel is trusted beyond this share of its own size, nor this many times more than the median one.
 NOISE_FLOOR = 3e-4
-MOST_TRUSTED = 3.0
+MAX_TRUSTED = 3.0
 _OFFSET = Spec("", "offset", per_record=True, shown=False)
 
 
@@ -80,7 +80,7 @@ def noise_levels(misfits: Sequence[Float[np.ndarray, " output"]]) -> Float[np.nd
     """What to divide the weights by, given each channel's `rms` misfit, so that the noise has unit size."""
     levels = np.array(misfits)
     typical = np.median(levels[levels > 0]) if levels.any() else 0.0
-    return np.maximum(levels, max(NOISE_FLOOR, typical / MOST_TRUSTED))
+    return np.maximum(levels, max(NOISE_FLOOR, typical / MAX_TRUSTED))
 
 
 def has_offset(channel: Channel, options: RecordOptions) -> bool:

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from swaylab.fitting.scores import nrmse, rmse
 from swaylab.hybrid.loop import History
 from swaylab.hybrid.partition import Reference
+from swaylab.scoring.scores import nrmse, rmse
 
 LONGEST_LAG = 0.1
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaylab.errors import RunError
+from swaylab.base.errors import RunError
 from swaylab.hybrid.rig import Rig
 from swaylab.hybrid.settings import Actuator, Specimen
 from swaylab.solvers.online import Online

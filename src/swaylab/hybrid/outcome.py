@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from swaylab.errors import Notice
+from swaylab.base.errors import Notice
 from swaylab.hybrid.criteria import criteria, errors
 from swaylab.hybrid.loop import History
 from swaylab.hybrid.partition import Reference

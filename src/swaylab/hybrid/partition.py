@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from jaxtyping import Float
 
-from swaylab.errors import InputError, RunError
+from swaylab.base.errors import InputError, RunError
 from swaylab.hybrid.settings import Setup, Specimen
 from swaylab.hybrid.shaking import Shaking
 from swaylab.mechanics.assembly import Assembly

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from swaylab.errors import Notice
-from swaylab.fitting.scores import nrmse
+from swaylab.base.errors import Notice
 from swaylab.hybrid.computed import ComputedSide
 from swaylab.hybrid.interlocks import Interlocks
 from swaylab.hybrid.loop import History, run_virtual
 from swaylab.hybrid.partition import Reference
 from swaylab.hybrid.settings import Setup
+from swaylab.scoring.scores import nrmse
 
 # The computed side's own error, as NRMSE, that earns a warning.
 TOLERATED = 0.01

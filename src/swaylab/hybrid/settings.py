@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, FiniteFloat, PositiveInt, field_validator, model_validator
 
-from swaylab.errors import InputError
+from swaylab.base import units
+from swaylab.base.errors import InputError
+from swaylab.base.settings import Duration, Measured, Settings
 from swaylab.hybrid.openfresco.messages import SITE, Sizes
 from swaylab.mechanics.parameters import DASHPOT, Spec, Value
 from swaylab.mechanics.springs import HasSpring
 from swaylab.mechanics.structures.floors import Floors
-from swaylab.records import units
-from swaylab.records.settings import Duration, Measured, Settings
 
 MAX_TICKS_A_STEP = 4096
 SLOWEST_ATS_RATE = 200.0

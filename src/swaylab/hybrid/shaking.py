@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from swaylab.errors import InputError
-from swaylab.records.calculus import convert_motion
+from swaylab.base.errors import InputError
 from swaylab.records.channels import Interpolation
 from swaylab.records.record import Record, Signal
+from swaylab.records.signal import convert_motion
 from swaylab.solvers.excitation import Excitation
 
 REFERENCE_STEP = 0.001

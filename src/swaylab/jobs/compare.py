@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from swaylab.errors import InputError, Notice
+from swaylab.base.errors import InputError, Notice
 from swaylab.estimation.results import Estimate
-from swaylab.fitting.changes import Change, ModeChange, change, mode_changes
-from swaylab.model.base import Fit, Model
-from swaylab.model.structural import StructuralModel
+from swaylab.models.base import Fit, Model
+from swaylab.models.structural import StructuralModel
+from swaylab.scoring.changes import Change, ModeChange, change, mode_changes
 from swaylab.study.saving import load
 
 Source = str | os.PathLike[str] | Model | Fit

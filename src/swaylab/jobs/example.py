@@ -8,8 +8,8 @@ import tomllib
 from pathlib import Path
 from types import ModuleType
 
-from swaylab import atomic
-from swaylab.errors import InputError, suggestion
+from swaylab.base import atomic
+from swaylab.base.errors import InputError, suggestion
 from swaylab.jobs import examples
 
 

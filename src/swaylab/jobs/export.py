@@ -4,10 +4,10 @@ import itertools
 import os
 from pathlib import Path
 
-from swaylab import atomic, overwriting, seals
-from swaylab.errors import InputError, suggestion
-from swaylab.model.base import Fit, Model
-from swaylab.study import opensees
+from swaylab.base import atomic, overwriting, seals
+from swaylab.base.errors import InputError, suggestion
+from swaylab.exporters import opensees
+from swaylab.models.base import Fit, Model
 from swaylab.study.loading import as_model, open_model
 from swaylab.study.study import blamed_on
 
@@ -26,7 +26,7 @@ def export(
     write = TARGETS[to.lower()]
     source = None if isinstance(model, Model | Fit) else Path(model)
     overwriting.refuse_inputs([path], filter(None, [source]))
-    overwriting.refuse_unless(_is_script, [path], "swaylab export")
+    overwriting.refuse_unless(_is_script, [path], "swaylab.exporters")
     if source:
         with blamed_on(source):
             text = write(open_model(source), source.name)

@@ -6,22 +6,22 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from swaylab import atomic, overwriting
-from swaylab.errors import InputError
+from swaylab.base import atomic, overwriting
+from swaylab.base.errors import InputError
 from swaylab.estimation.adam import CHECKPOINT
 from swaylab.estimation.problem import Problem
-from swaylab.fitting.assessment import assess
 from swaylab.hybrid.problem import HybridProblem
 from swaylab.jobs.results import RESULTS, write_results
 from swaylab.mechanics.structures.base import Structure
 from swaylab.methods.grey_box import GreyBox
-from swaylab.model.base import Fit, Method
+from swaylab.models.base import Fit, Method
 from swaylab.records.channels import Channel, Channels, RecordOptions, inputs
-from swaylab.records.finding import resolve_quantities
+from swaylab.records.lookup import resolve_quantities
 from swaylab.records.offsets import without_offsets
 from swaylab.records.preparing import prepare
 from swaylab.records.record import Record
 from swaylab.report import fit_page
+from swaylab.scoring.assessment import assess
 from swaylab.study import saving
 from swaylab.study.loading import load_problem, source_files
 from swaylab.study.overlap import refuse_overlap

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from swaylab import atomic, overwriting
-from swaylab.errors import InputError, Notice
+from swaylab.base import atomic, overwriting
+from swaylab.base.errors import InputError, Notice
+from swaylab.base.precision import float64
 from swaylab.hybrid import rehearsal
 from swaylab.hybrid.computed import ComputedSide
 from swaylab.hybrid.history_file import FILES, HistoryFile
@@ -23,8 +24,7 @@ from swaylab.hybrid.partition import Partition, Reference
 from swaylab.hybrid.settings import Setup
 from swaylab.hybrid.shaking import Shaking
 from swaylab.methods.surrogates.base import FEEDBACKS, Surrogate
-from swaylab.model.base import Fit, Model
-from swaylab.precision import float64
+from swaylab.models.base import Fit, Model
 from swaylab.records.channels import RecordOptions
 from swaylab.records.preparing import prepare
 from swaylab.records.reading import read

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from swaylab.errors import Notice
+from swaylab.base.errors import Notice
+from swaylab.base.units import raw_factor
 from swaylab.records.health import check_health
 from swaylab.records.reading import read
 from swaylab.records.record import Signal
-from swaylab.records.units import raw_factor
 
 
 @dataclass(frozen=True)

@@ -7,25 +7,25 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from swaylab import atomic, overwriting
-from swaylab.errors import InputError, Notice, listed, suggestion
+from swaylab.base import atomic, overwriting
+from swaylab.base.errors import InputError, Notice, listed, suggestion
+from swaylab.base.settings import in_si
 from swaylab.estimation.results import Mode
 from swaylab.jobs.results import RESULTS, write_results
 from swaylab.methods.subspace import Survey, find_modes
 from swaylab.methods.subspace.figures import survey_sections
 from swaylab.methods.subspace.transients import short_burst
-from swaylab.model.display import Page
+from swaylab.models.display import Page
 from swaylab.records.aligning import align, within
 from swaylab.records.clock import checked_step
-from swaylab.records.finding import spelt, stated_quantity
 from swaylab.records.health import check_health
 from swaylab.records.labels import on_ground
+from swaylab.records.lookup import spelt, stated_quantity
 from swaylab.records.reading import read, with_step
 from swaylab.records.record import Record
-from swaylab.records.settings import in_si
 from swaylab.report.mode_figures import modes_section
 
-MOST_CHANNELS = 512
+MAX_CHANNELS = 512
 
 
 @dataclass(frozen=True)
@@ -112,9 +112,9 @@ def _responses(record: Record, wanted: Sequence[str] | None, window: tuple[float
     if not wanted:
         record = _off_the_ground(record)
     names = [_named(record, name) for name in wanted] if wanted else _commonest_kind(record)
-    if len(names) > MOST_CHANNELS:
+    if len(names) > MAX_CHANNELS:
         raise InputError(
-            f"{record.name} has {len(names)} channels, past the limit of {MOST_CHANNELS} for modes; "
+            f"{record.name} has {len(names)} channels, past the limit of {MAX_CHANNELS} for modes; "
             "choose some with --channels"
         )
     signals = {name: record[name] for name in names}

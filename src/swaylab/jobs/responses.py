@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from swaylab import overwriting, seals
+from swaylab.base import overwriting, seals
 from swaylab.records.writing import is_written_record
 
 SUMMARY = "summary.csv"

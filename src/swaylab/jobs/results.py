@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from swaylab import seals
-from swaylab.model.display import Page
+from swaylab.base import seals
+from swaylab.models.display import Page
 from swaylab.report import render
 
 RESULTS = ("result.json", "report.html")

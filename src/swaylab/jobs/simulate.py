@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swaylab import atomic, overwriting, progress
-from swaylab.errors import InputError, Notice
+from swaylab.base import atomic, overwriting, progress
+from swaylab.base.errors import InputError, Notice
 from swaylab.jobs.responses import SUMMARY, Responses
 from swaylab.mechanics.structures.base import Structure
-from swaylab.model.base import Fit, Model
+from swaylab.models.base import Fit, Model
 from swaylab.records.channels import Channels, RecordOptions
 from swaylab.records.reading import read
 from swaylab.records.record import Record

@@ -8,31 +8,31 @@ from pathlib import Path
 
 import numpy as np
 
-from swaylab import atomic, overwriting, progress
-from swaylab.errors import InputError, Notice
+from swaylab.base import atomic, overwriting, progress
+from swaylab.base.errors import InputError, Notice
 from swaylab.jobs.results import RESULTS, write_results
 from swaylab.mechanics.structures.base import Structure
-from swaylab.model.base import Fit, Model
-from swaylab.model.peaks import Draws
-from swaylab.model.ranges import MARGIN
+from swaylab.models.base import Fit, Model
+from swaylab.models.peaks import Draws
+from swaylab.models.ranges import MARGIN
 from swaylab.records.channels import RecordOptions, inputs
 from swaylab.report.suite_page import suite_page
+from swaylab.runner.suites.batches import batches
+from swaylab.runner.suites.cluster import cluster_workers
+from swaylab.runner.suites.fragility import COLLAPSE, drift_limit, fit_fragility
+from swaylab.runner.suites.motions import Motions, Source
+from swaylab.runner.suites.pieces import Pieces
+from swaylab.runner.suites.result import SuiteResult
+from swaylab.runner.suites.running import gather, spool
+from swaylab.runner.suites.table import Layout
+from swaylab.runner.suites.workers import local_workers
 from swaylab.study.loading import as_model, known_model
-from swaylab.suites.batches import batches
-from swaylab.suites.cluster import cluster_workers
-from swaylab.suites.fragility import COLLAPSE, drift_limit, fit_fragility
-from swaylab.suites.motions import Motions, Source
-from swaylab.suites.pieces import Pieces
-from swaylab.suites.result import SuiteResult
-from swaylab.suites.running import gather, spool
-from swaylab.suites.table import Layout
-from swaylab.suites.workers import local_workers
 
 FILES = ("peaks.csv", *RESULTS)
 MAX_RUNS = 2_000_000
 MAX_DRAWS = 20_000
 # Past this many warnings with one code, the rest are counted.
-MOST_ALIKE = 10
+MAX_ALIKE = 10
 
 
 def suite(
@@ -122,9 +122,9 @@ def _count_runs(motions: int, scales: Sequence[float], draws: int) -> int:
 def _fewer(warnings: Sequence[Notice]) -> list[Notice]:
     kept = []
     for code, count in Counter(warning.code for warning in warnings).items():
-        kept += [warning for warning in warnings if warning.code == code][:MOST_ALIKE]
-        if count > MOST_ALIKE:
-            kept.append(Notice(code, f"and {count - MOST_ALIKE} more of this kind"))
+        kept += [warning for warning in warnings if warning.code == code][:MAX_ALIKE]
+        if count > MAX_ALIKE:
+            kept.append(Notice(code, f"and {count - MAX_ALIKE} more of this kind"))
     return kept
 
 

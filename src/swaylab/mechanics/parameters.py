@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import model_serializer
 from pydantic_core import core_schema
 
-from swaylab.errors import suggestion
-from swaylab.records.settings import Settings, in_si, with_unit
+from swaylab.base.errors import suggestion
+from swaylab.base.settings import Settings, in_si, with_unit
 
 
 @dataclass(frozen=True)

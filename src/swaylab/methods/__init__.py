@@ -2,16 +2,16 @@
 
 import pkgutil
 
-from swaylab.errors import InputError
-from swaylab.model.base import Model
+from swaylab.base.errors import InputError
+from swaylab.models.base import Model
 
 METHODS = {
     "grey-box": "swaylab.methods.grey_box:GreyBox",
-    "story-network": "swaylab.methods.story_network:StoryNetwork",
-    "pinn": "swaylab.methods.pinn:Pinn",
-    "sequence": "swaylab.methods.sequence:SequenceNetwork",
-    "hybrid-surrogate": "swaylab.methods.surrogates:HybridSurrogate",
-    "deep-lstm": "swaylab.methods.surrogates:DeepLstm",
+    "story-network": "swaylab.methods.papers.story_network:StoryNetwork",
+    "pinn": "swaylab.methods.papers.pinn:Pinn",
+    "sequence": "swaylab.methods.papers.sequence:SequenceNetwork",
+    "hybrid-surrogate": "swaylab.methods.surrogates.hybrid_surrogate:HybridSurrogate",
+    "deep-lstm": "swaylab.methods.papers.deep_lstm:DeepLstm",
 }
 
 

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from swaylab import progress
-from swaylab.errors import InputError
+from swaylab.base import progress
+from swaylab.base.errors import InputError
 from swaylab.estimation.multistart import multistart
 from swaylab.estimation.output_misfit import OutputMisfit
 from swaylab.estimation.polish import polish
 from swaylab.estimation.problem import Problem, with_start_and_scale_settled
 from swaylab.estimation.starts import beam, component, stated, stories
 from swaylab.methods.modal import start as modal
-from swaylab.model.base import Fit, Method
-from swaylab.model.structural.build_fit import build_fit
+from swaylab.models.base import Fit, Method
+from swaylab.models.structural.build_fit import build_fit
 
 # For the kinds of structure that need no starting values: `(misfit, problem, random) -> Start`.
 STARTS = {

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from swaylab.errors import InputError, Notice
+from swaylab.base.errors import InputError, Notice
 from swaylab.records import dates, limits
-from swaylab.records.calculus import sample_at
 from swaylab.records.clock import STEP_LINE, simplest_step
 from swaylab.records.record import Record, Signal
+from swaylab.records.signal import sample_at
 
 # Samples this close, as a share of the step, are simultaneous.
 _SLACK = 0.01

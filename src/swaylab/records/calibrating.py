@@ -4,20 +4,20 @@ import math
 from dataclasses import replace
 from pathlib import PurePath
 
-from swaylab.errors import Notice
-from swaylab.records import finding
+from swaylab.base.errors import Notice
+from swaylab.base.units import SI_UNITS, channel_unit
+from swaylab.records import lookup
 from swaylab.records.aligning import within
 from swaylab.records.channels import Channel, Channels, outputs
 from swaylab.records.record import Record, Signal
-from swaylab.records.units import SI_UNITS, channel_unit
 
 LIBRARY_SUFFIXES = (".at2", ".vt2", ".dt2")
 
 
 def calibrated(signal: Signal, name: str, channel: Channel, place: str) -> Signal:
     """The signal in SI, less its baseline, and scaled."""
-    quantity = finding.quantity_of(signal, name, channel, place)
-    given = None if finding.stated_quantity(signal) else finding.study_unit(name, channel)
+    quantity = lookup.quantity_of(signal, name, channel, place)
+    given = None if lookup.stated_quantity(signal) else lookup.study_unit(name, channel)
     offset = within(signal, channel.baseline, place, "baseline").values.mean() if channel.baseline else 0.0
     values = (signal.values - offset) * channel.scale * (given.factor if given else 1.0)
     return replace(signal, values=values, quantity=quantity, unit=SI_UNITS[quantity])
@@ -25,7 +25,7 @@ def calibrated(signal: Signal, name: str, channel: Channel, place: str) -> Signa
 
 def in_other_unit(signal: Signal, name: str, channel: Channel) -> str | None:
     """Why the file's unit shows that it is not as the study's sensor gave it, if it does."""
-    given, stated = finding.study_unit(name, channel), channel_unit(signal.unit)
+    given, stated = lookup.study_unit(name, channel), channel_unit(signal.unit)
     if not (given and stated) or (
         given.quantity == stated.quantity and math.isclose(given.factor, stated.factor)
     ):
@@ -39,7 +39,7 @@ def other_origin(record: Record, channels: Channels) -> str | None:
         return "is a library motion"
     # One that holds every channel of a fit may be the very table that was fitted.
     sources = [channels[name].source for name in outputs(channels)]
-    if record.simulated and not (sources and all(s and finding.spelt(s, record.signals) for s in sources)):
+    if record.simulated and not (sources and all(s and lookup.spelt(s, record.signals) for s in sources)):
         return "is a response that swaylab computed"
     return None
 

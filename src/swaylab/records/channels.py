@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
-from swaylab.records.settings import Duration, Hertz, Measured, Seconds, Settings, in_si, with_unit
+from swaylab.base.settings import Duration, Hertz, Measured, Seconds, Settings, in_si, with_unit
 
 Quantity = Literal["displacement", "velocity", "acceleration", "force", "strain"]
 Interpolation = Literal["linear", "band-limited", "hold"]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaylab.errors import InputError
-from swaylab.records.settings import in_si
+from swaylab.base.errors import InputError
+from swaylab.base.settings import in_si
 
 # Unlike an option or a study's key, this remedy works in every command.
 STEP_LINE = 'delete the time column and put a line such as "dt = 0.01 s" above the header'

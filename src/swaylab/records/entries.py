@@ -10,14 +10,14 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from swaylab.errors import InputError
-from swaylab.records import finding
+from swaylab.base.errors import InputError
+from swaylab.base.settings import Seconds, Settings
+from swaylab.records import lookup
 from swaylab.records.bundles import natural_order
 from swaylab.records.channels import Channels, RecordOptions
 from swaylab.records.preparing import prepare
 from swaylab.records.reading import read
 from swaylab.records.record import Record
-from swaylab.records.settings import Seconds, Settings
 
 Index = Annotated[int, Field(ge=0, strict=True)]
 
@@ -77,7 +77,7 @@ def _events(record: Record, entry: RecordEntry, channels: Channels) -> Iterator[
     if axis is None:
         yield record
         return
-    names = (finding.spelt(channel.source or name, record.arrays) for name, channel in channels.items())
+    names = (lookup.spelt(channel.source or name, record.arrays) for name, channel in channels.items())
     arrays = {name: record.arrays[name] for name in names if name}
     if not arrays:
         known = ", ".join(record.arrays) or "none"
@@ -111,7 +111,7 @@ def _raw_records(entry: RecordEntry, folder: Path, channels: Channels) -> Iterat
 
 def resolve(entry: RecordEntry, folder: Path, channels: Channels) -> Channels:
     """The channels with their quantities from the entry's first record, and each with its own `from`."""
-    found = finding.resolve_quantities(renamed(entry, channels), first_record(entry, folder, channels))
+    found = lookup.resolve_quantities(renamed(entry, channels), first_record(entry, folder, channels))
     own = {name: channel.source or found[name].source for name, channel in channels.items()}
     return {name: found[name].model_copy(update={"source": own[name]}) for name in channels}
 

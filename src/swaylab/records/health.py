@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swaylab.errors import Notice
+from swaylab.base.errors import Notice
 
 
 def check_health(values: np.ndarray, quantity: str | None, place: str) -> list[Notice]:

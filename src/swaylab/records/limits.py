@@ -1,6 +1,6 @@
 """The largest input that is read. Past these a file is refused before it is unpacked."""
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 
 SAMPLES = 250_000_000
 CHANNELS = 4096

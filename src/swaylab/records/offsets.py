@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from swaylab.errors import Notice
+from swaylab.base.errors import Notice
 from swaylab.records.channels import Channels, RecordOptions, inputs
 from swaylab.records.record import Record
 

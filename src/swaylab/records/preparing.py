@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from swaylab.errors import InputError, Notice, suggestion
-from swaylab.records import calibrating, finding
+from swaylab.base.errors import InputError, Notice, suggestion
+from swaylab.base.units import SI_UNITS
+from swaylab.records import calibrating, lookup
 from swaylab.records.aligning import align, within
-from swaylab.records.calculus import band_pass
 from swaylab.records.channels import Channel, Channels, RecordOptions, inputs
 from swaylab.records.health import check_health
 from swaylab.records.offsets import without_offsets
 from swaylab.records.reading import with_step
 from swaylab.records.record import Record, Signal
-from swaylab.records.units import SI_UNITS
+from swaylab.records.signal import band_pass
 
 
 def prepare(
@@ -39,12 +39,12 @@ def prepare(
     for name in dict.fromkeys([*wanted, *filter(None, references.values())]):
         written, channel = channels[name], found[name]
         place = f"{record.name}: channel {channel.source or name!r}"
-        stored = finding.find(record, name, channel)
+        stored = lookup.find(record, name, channel)
         if not inputs_only:
             _check_quantity(stored, name, channel, place)
         # Numbers with no unit mean nothing without the study's, and its scale is part of that.
         foreign = None
-        if finding.stated_quantity(stored):
+        if lookup.stated_quantity(stored):
             renamed = f"is not named {written.source or name!r}" if channel.source != written.source else None
             foreign = origin or renamed or calibrating.in_other_unit(stored, name, written)
         found[name] = calibrating.uncalibrated(channel) if foreign else channel
@@ -64,7 +64,7 @@ def prepare(
 
 
 def _check_quantity(signal: Signal, name: str, channel: Channel, place: str) -> None:
-    quantity = finding.quantity_of(signal, name, channel, place)
+    quantity = lookup.quantity_of(signal, name, channel, place)
     if channel.quantity not in (None, quantity):
         raise InputError(
             f"{place} is in {signal.unit}, which measures {quantity}, but channels.{name} is fitted as "
@@ -85,12 +85,12 @@ def _reference(name: str, channels: Channels) -> str | None:
 def _as_found(record: Record, name: str, channels: Channels) -> Channel:
     """An input's channel as it applies to this file, which may be unlike the study's own."""
     channel = channels[name]
-    if not record.arrays and finding.spelt(channel.source or name, record.signals):
+    if not record.arrays and lookup.spelt(channel.source or name, record.signals):
         channel = channel.model_copy(update={"column": None})
-    signal = finding.look_up(record, channel.source or name, channel.column)
+    signal = lookup.look_up(record, channel.source or name, channel.column)
     if signal is None:
         only = next(iter(record.signals)) if len(record.signals) == len(inputs(channels)) == 1 else None
-        source = finding.spelt(name, record.signals) or only
+        source = lookup.spelt(name, record.signals) or only
         if source is None:
             # A saved model's `from` cannot be changed, so the remedy must lie with the file too.
             sought, names = channel.source or name, {**record.arrays, **record.signals}
@@ -99,21 +99,21 @@ def _as_found(record: Record, name: str, channels: Channels) -> Channel:
                 f"the file, or set its from in the study: {suggestion(sought, names)}"
             )
         signal = record[source]
-        if not finding.stated_quantity(signal) and signal.quantity not in (None, channel.quantity):
+        if not lookup.stated_quantity(signal) and signal.quantity not in (None, channel.quantity):
             raise InputError(
                 f"{record.name}: channel {source!r} states no unit for its {signal.quantity}; add one"
             )
         channel = channel.model_copy(
             update={"source": source, "column": None, "baseline": None, "relative_to": None}
         )
-    stated = finding.stated_quantity(signal)
+    stated = lookup.stated_quantity(signal)
     if not stated:
         return channel
     changes: dict[str, object] = {}
     if channel.moving_mass and stated == "force":
         changes |= {"moving_mass": None, "quantity": "force", "unit": None}
     other = channels.get(channel.relative_to or "")
-    if other and finding.spelt(other.source or channel.relative_to or "", record.signals) is None:
+    if other and lookup.spelt(other.source or channel.relative_to or "", record.signals) is None:
         changes["relative_to"] = None  # swaylab's own output holds the difference
     return channel.model_copy(update=changes)
 

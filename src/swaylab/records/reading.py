@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records import bundles, limits
 from swaylab.records.clock import checked_step
 from swaylab.records.formats import FORMATS, table

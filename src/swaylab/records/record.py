@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from swaylab.errors import InputError, Notice, suggestion
+from swaylab.base.errors import InputError, Notice, suggestion
+from swaylab.base.units import UNIT_REMEDY, channel_unit
 from swaylab.records import dates
 from swaylab.records.clock import Clock, checked_step
-from swaylab.records.units import UNIT_REMEDY, channel_unit
 
 
 @dataclass(frozen=True, eq=False)

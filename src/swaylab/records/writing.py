@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from swaylab.base.units import SI_UNITS, channel_unit
 from swaylab.records.formats.layout import FORMULA
 from swaylab.records.record import Record, Signal
-from swaylab.records.units import SI_UNITS, channel_unit
 
 _BLOCK = 10_000
 

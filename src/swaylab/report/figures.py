@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from swaylab.model.display import Curve, Heatmap, Plot
+from swaylab.models.display import Curve, Heatmap, Plot
 from swaylab.report.thinning import keep_extremes
 
 TONES = {"measured": "#39434e", "predicted": "#e2571e", "faint": "#b4bcc6"}
 BENEATH = "#a3aebb"
 COLOURS = ["#1f6fb2", "#e2571e", "#1b9273", "#9656a8", "#c99700", "#46aed6", "#c2386b", "#6b7580"]
 _MODES = {"line": "lines", "dashed": "lines", "points": "markers", "line-points": "lines+markers"}
-MOST_CELLS = 400
+MAX_CELLS = 400
 
 
 def is_diagram(plot: Plot) -> bool:
@@ -69,7 +69,7 @@ def plot_figure(plot: Plot, most_points: int) -> dict[str, Any]:
 
 
 def heatmap_figure(heatmap: Heatmap) -> dict[str, Any]:
-    rows, columns = (slice(None, None, len(axis) // MOST_CELLS + 1) for axis in (heatmap.y, heatmap.x))
+    rows, columns = (slice(None, None, len(axis) // MAX_CELLS + 1) for axis in (heatmap.y, heatmap.x))
     trace = {
         "type": "heatmap",
         "x": _packed(heatmap.x[columns]),

@@ -3,9 +3,9 @@
 import statistics
 
 from swaylab.estimation.results import Estimate, Estimates
-from swaylab.model.base import Fit
-from swaylab.model.display import Cell, Page, Section, Table
-from swaylab.model.readable import r2_text, readable
+from swaylab.models.base import Fit
+from swaylab.models.display import Cell, Page, Section, Table
+from swaylab.models.readable import r2_text, readable
 from swaylab.report.mode_figures import modes_section
 from swaylab.report.numbers import significant, with_interval
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from swaylab.model.display import Heatmap, Page, Plot, Section, Table
+from swaylab.models.display import Heatmap, Page, Plot, Section, Table
 from swaylab.report.figures import heatmap_figure, is_diagram, plot_figure
 from swaylab.report.numbers import MISSING, cell_text
 from swaylab.report.thinning import points_per_curve

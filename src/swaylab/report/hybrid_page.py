@@ -4,8 +4,8 @@ import numpy as np
 
 from swaylab.hybrid.criteria import MEANINGS
 from swaylab.hybrid.outcome import UNMEASURED, Outcome
-from swaylab.model.display import Cell, Curve, Page, Plot, Section, Table
-from swaylab.model.readable import readable
+from swaylab.models.display import Cell, Curve, Page, Plot, Section, Table
+from swaylab.models.readable import readable
 
 TIME = "Time (s)"
 _ERRORS = {

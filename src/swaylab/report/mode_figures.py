@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from swaylab.estimation.results import Mode
-from swaylab.model.display import Cell, Curve, Plot, Section, Table
+from swaylab.models.display import Cell, Curve, Plot, Section, Table
 from swaylab.report.numbers import significant, with_interval
 
 SHAPES_PER_PLOT = 3
-MOST_SHAPES = 12
+MAX_SHAPES = 12
 
 
 def modes_section(modes: Sequence[Mode], text: str) -> Section:
@@ -21,7 +21,7 @@ def modes_section(modes: Sequence[Mode], text: str) -> Section:
         rows.append([number, *with_interval(frequency), period, *with_interval(mode.damping_ratio, 0.01)])
     columns = ["Mode", "Frequency (Hz)", "95% interval", "Period (s)", "Damping (%)", "95% interval"]
     shaped = [(number, mode) for number, mode in enumerate(modes, start=1) if len(mode.shape) > 1]
-    return Section("Modes", [Table("", columns, rows), *_shapes(shaped[:MOST_SHAPES])], text)
+    return Section("Modes", [Table("", columns, rows), *_shapes(shaped[:MAX_SHAPES])], text)
 
 
 def _shapes(modes: Sequence[tuple[int, Mode]]) -> list[Plot | Table]:

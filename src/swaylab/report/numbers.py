@@ -4,7 +4,7 @@ import math
 from numbers import Integral, Real
 
 from swaylab.estimation.results import Estimate
-from swaylab.model.display import Cell
+from swaylab.models.display import Cell
 
 MISSING = "\N{EN DASH}"
 

@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaylab.errors import Notice
-from swaylab.model.display import Cell, Curve, Page, Plot, Section, Table
-from swaylab.model.readable import readable
-from swaylab.records.units import GRAVITY
+from swaylab.base.errors import Notice
+from swaylab.base.units import GRAVITY
+from swaylab.models.display import Cell, Curve, Page, Plot, Section, Table
+from swaylab.models.readable import readable
 from swaylab.report.numbers import significant
-from swaylab.suites import intensity, table
-from swaylab.suites.ida import NEAR, Curves, ida_curves, stripes
-from swaylab.suites.result import SuiteResult
+from swaylab.runner.suites import intensity, table
+from swaylab.runner.suites.ida import NEAR, Curves, ida_curves, stripes
+from swaylab.runner.suites.result import SuiteResult
 
-MOST_CURVES = 100
-MOST_SCALES = 30
+MAX_CURVES = 100
+MAX_SCALES = 30
 SHARES = (16, 50, 84)
 
 _TITLES = {
@@ -59,7 +59,7 @@ def suite_page(result: SuiteResult) -> Page:
 def by_scale(result: SuiteResult) -> Table:
     axes, scale = _demands(result), result.columns["scale"]
     rows: list[list[Cell]] = []
-    for factor in _at_most(np.unique(scale), MOST_SCALES):
+    for factor in _at_most(np.unique(scale), MAX_SCALES):
         runs = scale == factor
         medians = [_percentile(axis.values[runs], 50) for axis in axes]
         figures = [
@@ -89,7 +89,7 @@ def fragility_table(result: SuiteResult, measure: str) -> Table:
 
 def _analysis(result: SuiteResult) -> Section:
     strength = _axis(result, result.intensities[0])
-    shown = _at_most(np.arange(result.motions), MOST_CURVES)
+    shown = _at_most(np.arange(result.motions), MAX_CURVES)
     plots = []
     for demand in _demands(result):
         ida = ida_curves(result, strength.values, demand.values)

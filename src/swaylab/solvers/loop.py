@@ -42,7 +42,7 @@ class Block(NamedTuple):
 
 
 class Progress(NamedTuple):
-    """From block to block. `state` is the stepper's. `reached` counts the samples at which a lane was stable."""
+    """`state` is the stepper's. `reached` counts the samples at which a lane was stable."""
 
     state: State
     reached: Int[Any, " lane"]

@@ -11,8 +11,8 @@ import numpy as np
 from jax import Array
 from jax.flatten_util import ravel_pytree
 
+from swaylab.base.precision import float64
 from swaylab.mechanics.system import Recurrent
-from swaylab.precision import float64
 from swaylab.solvers.kernel import Kernel
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from swaylab.errors import Notice
+from swaylab.base.errors import Notice
+from swaylab.base.units import SI_UNITS
 from swaylab.mechanics.assembly import Assembly
 from swaylab.mechanics.structures.base import Structure
 from swaylab.records.channels import Channels, Interpolation, outputs
 from swaylab.records.record import Record, Signal
-from swaylab.records.units import SI_UNITS
 from swaylab.solvers.excitation import Batch, Excitation
 from swaylab.solvers.loop import BOTH
 from swaylab.solvers.rest import come_to_rest
@@ -50,7 +50,7 @@ def respond(
 
     names, ground = outputs(channels), structure.ground_contribution(record, channels)
     whole = ~np.any(np.broadcast_to(ground, found.outputs.shape[:2]), axis=0)
-    peaks = dict(zip(names, np.where(whole & found.stable, found.peaks[:, 0], 0).tolist(), strict=True))
+    peaks = dict(zip(names, np.where(whole, found.peaks[:, 0], 0).tolist(), strict=True))
     response = Response(
         as_signals(found.outputs[..., 0] + ground, channels, record), record.name, peaks=peaks
     )

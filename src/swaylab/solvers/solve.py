@@ -7,13 +7,13 @@ import jax
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
+from swaylab.base.precision import float64
 from swaylab.mechanics.assembly import Assembly
 from swaylab.mechanics.lanes import namespace
 from swaylab.mechanics.modal_system import ModalSystem
 from swaylab.mechanics.modes import Rates
 from swaylab.mechanics.system import State, System
-from swaylab.precision import float64
 from swaylab.solvers import loop
 from swaylab.solvers.excitation import Batch, Excitation
 from swaylab.solvers.exponential import Exponential

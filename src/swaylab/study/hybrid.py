@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.estimation.problem import Problem
 from swaylab.hybrid.partition import Partition
 from swaylab.hybrid.problem import HybridProblem
@@ -15,8 +15,8 @@ from swaylab.hybrid.shaking import Shaking, on_clock
 from swaylab.mechanics.structures.base import output
 from swaylab.mechanics.structures.component import Component
 from swaylab.mechanics.structures.floors import Floors
-from swaylab.model.structural import StructuralModel
-from swaylab.records import entries, finding
+from swaylab.models.structural import StructuralModel
+from swaylab.records import entries, lookup
 from swaylab.records.channels import Channel
 from swaylab.records.record import Record
 from swaylab.solvers.response import as_signals
@@ -70,7 +70,7 @@ def ground_channel(study: Study | None) -> dict[str, Channel]:
     """The study's channel at the ground, or else one that takes the only channel of a file."""
     named = [(name, c) for name, c in (study.channels if study else {}).items() if c.at == "ground"]
     name, channel = named[0] if named else ("ground", Channel(at="ground"))
-    quantity = channel.quantity or getattr(finding.study_unit(name, channel), "quantity", "acceleration")
+    quantity = channel.quantity or getattr(lookup.study_unit(name, channel), "quantity", "acceleration")
     return {name: channel.model_copy(update={"role": "input", "quantity": quantity})}
 
 

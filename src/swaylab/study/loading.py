@@ -4,12 +4,12 @@ import os
 from functools import partial
 from pathlib import Path
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.estimation.problem import Problem
 from swaylab.hybrid.problem import HybridProblem
 from swaylab.mechanics.structures.base import Structure
-from swaylab.model.base import Fit, Model
-from swaylab.model.structural import StructuralModel
+from swaylab.models.base import Fit, Model
+from swaylab.models.structural import StructuralModel
 from swaylab.records import entries
 from swaylab.records.channels import Channels, RecordOptions
 from swaylab.records.record import Record

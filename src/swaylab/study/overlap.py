@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records.record import Record
 
 _WINDOW = re.compile(r" \(\S+ s\)$")

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from swaylab.errors import InputError, suggestion
+from swaylab.base.errors import InputError, suggestion
+from swaylab.base.settings import Settings
 from swaylab.mechanics.parameters import Parameter, Unknown
 from swaylab.mechanics.structures.base import Structure
-from swaylab.model.structural import StructuralModel
-from swaylab.records.settings import Settings
+from swaylab.models.structural import StructuralModel
 from swaylab.study.saving import load
 
 

@@ -1,9 +1,9 @@
 """Which channels drive the structure, and which are its response."""
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.mechanics.structures.base import Structure, with_default_role
 from swaylab.records.channels import Channel, Channels, inputs, outputs
-from swaylab.records.finding import study_unit
+from swaylab.records.lookup import study_unit
 
 
 def with_roles(channels: Channels, structure: Structure | None) -> dict[str, Channel]:

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from swaylab import atomic, overwriting
-from swaylab.errors import InputError
+from swaylab.base import atomic, overwriting
+from swaylab.base.errors import InputError
 from swaylab.estimation.results import Estimates
 from swaylab.methods import model_class
-from swaylab.model import container
-from swaylab.model.base import Fit, Model
-from swaylab.model.container import Manifest, SavedEstimate, SavedMode
+from swaylab.models import container
+from swaylab.models.base import Fit, Model
+from swaylab.models.container import Manifest, SavedEstimate, SavedMode
 from swaylab.records.channels import Channel, RecordOptions
 
 

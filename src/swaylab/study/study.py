@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from swaylab.errors import InputError, suggestion
+from swaylab.base.errors import InputError, suggestion
 from swaylab.mechanics.structures import structure_from_table
 from swaylab.mechanics.structures.base import Structure
 from swaylab.methods import METHODS
-from swaylab.model.base import Method
+from swaylab.models.base import Method
 from swaylab.records.channels import Channel, Channels, RecordOptions
 from swaylab.records.entries import RecordEntry
 from swaylab.study.refit import refitted

@@ -6,7 +6,7 @@ import typer
 from swaylab.cli.printing import AsJson, print_json, print_table, print_warnings
 
 if TYPE_CHECKING:
-    from swaylab.fitting.changes import Change
+    from swaylab.scoring.changes import Change
 
 COLUMNS = ["before", "after", "unit", "change", "95% interval", ""]
 

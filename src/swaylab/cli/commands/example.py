@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from swaylab import atomic
+from swaylab.base import atomic
 from swaylab.cli.printing import AsJson, print_json, print_table
 from swaylab.cli.results import print_fit
 

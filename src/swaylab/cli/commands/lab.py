@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from swaylab.base.errors import Notice
 from swaylab.cli.printing import AsJson, print_json, print_warnings
-from swaylab.errors import Notice
 
 
 def command(

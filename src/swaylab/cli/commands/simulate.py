@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from swaylab.base.errors import InputError
 from swaylab.cli.printing import AsJson, OutputFolder, print_json, print_table, print_warnings
-from swaylab.errors import InputError
 
 
 def command(
@@ -35,7 +35,7 @@ def command(
 
 
 def _seconds(text: str) -> float:
-    from swaylab.records.units import to_si
+    from swaylab.base.units import to_si
 
     try:
         return to_si(text if text.rstrip()[-1:].isalpha() else f"{text} s", "s")

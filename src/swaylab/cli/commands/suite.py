@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
+from swaylab.base.errors import InputError
 from swaylab.cli.printing import AsJson, OutputFolder, print_json, print_table, print_warnings
-from swaylab.errors import InputError
 
 
 def command(

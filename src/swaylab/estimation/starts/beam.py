@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
+from swaylab.base.units import GRAVITY
 from swaylab.estimation.multistart import Start
 from swaylab.estimation.output_misfit import OutputMisfit
 from swaylab.estimation.problem import Problem
@@ -17,7 +18,6 @@ from swaylab.estimation.weighted import WeightedRecord
 from swaylab.mechanics.parameters import Parameter, Unknown
 from swaylab.mechanics.structures.beam import Beam, Load
 from swaylab.records.channels import Channels, inputs, outputs
-from swaylab.records.units import GRAVITY
 
 # A free vibration is searched for this many modes, fitted or not, since any of them may be the strongest.
 COMB = 8

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swaylab.errors import InputError, listed
+from swaylab.base.errors import InputError, listed
 from swaylab.estimation.multistart import Start
 from swaylab.estimation.output_misfit import OutputMisfit
 from swaylab.estimation.problem import Problem

@@ -3,7 +3,7 @@
 import struct
 from contextlib import suppress
 
-from swaylab.errors import RunError
+from swaylab.base.errors import RunError
 from swaylab.hybrid.laboratory import Laboratory, Reading, Trip
 from swaylab.hybrid.openfresco.messages import SIZE_VECTOR, Code, Sizes
 from swaylab.hybrid.openfresco.wire import GREETING, WELCOME, Address, Wire, reason

@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Self
 
-from swaylab.errors import InputError, RunError
+from swaylab.base.errors import InputError, RunError
 from swaylab.hybrid.laboratory import VirtualLaboratory
 from swaylab.hybrid.openfresco.messages import SIZE_VECTOR, Code, Sizes
 from swaylab.hybrid.openfresco.wire import GREETING, WELCOME, Address, Wire, reason

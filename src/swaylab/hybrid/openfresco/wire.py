@@ -4,7 +4,7 @@ import socket
 from typing import NamedTuple, Self
 from urllib.parse import urlsplit
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 
 # OpenSees and OpenFresco cut a longer message into datagrams of this many bytes.
 LONGEST_DATAGRAM = 9126

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from swaylab.base.units import GRAVITY
 from swaylab.jobs.examples._shaking import earthquake
-from swaylab.records.units import GRAVITY
 from swaylab.records.writing import write_table
 
 STUDY = """\

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
+from swaylab.base.units import GRAVITY
 from swaylab.jobs.examples._shaking import earthquake
 from swaylab.jobs.simulate import simulate
 from swaylab.mechanics.structures.shear_building import ShearBuilding
 from swaylab.records.record import Record
-from swaylab.records.units import GRAVITY
 from swaylab.records.writing import write_table
 
 STUDY = """\

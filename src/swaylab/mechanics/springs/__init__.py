@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator
 
-from swaylab.errors import suggestion
+from swaylab.base.errors import suggestion
 from swaylab.mechanics.parameters import DASHPOT, Parameterised, Value
 from swaylab.mechanics.springs.base import Spring
 from swaylab.mechanics.springs.bouc_wen import BoucWen, BoucWenClassic

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from swaylab.errors import InputError, suggestion
+from swaylab.base.errors import InputError, suggestion
 from swaylab.mechanics.structures.base import Structure
 from swaylab.mechanics.structures.beam import Beam
 from swaylab.mechanics.structures.component import Component

@@ -12,9 +12,9 @@ from swaylab.mechanics.assembly import Assembly
 from swaylab.mechanics.modes import Linearised, Modes, Rates
 from swaylab.mechanics.sensors import Of, Reading, Row, difference, reading_of
 from swaylab.mechanics.structures.base import Structure
-from swaylab.records.calculus import convert_motion
 from swaylab.records.channels import MOTIONS, Channel, Channels, inputs, outputs
 from swaylab.records.record import Record
+from swaylab.records.signal import convert_motion
 
 
 class Assembled(Structure):

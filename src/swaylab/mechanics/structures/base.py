@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from jaxtyping import Float
 
-from swaylab.errors import InputError, Notice, listed
+from swaylab.base.errors import InputError, Notice, listed
 from swaylab.mechanics.lanes import by_lane
 from swaylab.mechanics.modes import Modes, Rates
 from swaylab.mechanics.parameters import UNKNOWN, Parameterised, Spec, Value

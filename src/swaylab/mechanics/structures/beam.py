@@ -7,7 +7,9 @@ import numpy as np
 from jaxtyping import Float
 from pydantic import Field
 
-from swaylab.errors import InputError, Notice
+from swaylab.base.errors import InputError, Notice
+from swaylab.base.settings import Measured
+from swaylab.base.units import GRAVITY
 from swaylab.mechanics.assembly import Assembly
 from swaylab.mechanics.crossing import Crossing
 from swaylab.mechanics.lanes import by_lane
@@ -19,8 +21,6 @@ from swaylab.mechanics.structures.assembled import Assembled
 from swaylab.mechanics.structures.base import output
 from swaylab.records.channels import Channel, Channels, Position, inputs, outputs
 from swaylab.records.record import Record
-from swaylab.records.settings import Measured
-from swaylab.records.units import GRAVITY
 
 MAX_MODES = 30
 MAX_AXLES = 100

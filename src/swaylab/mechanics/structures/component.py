@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.mechanics.lanes import Inputs, Lanes
 from swaylab.mechanics.modes import Modes
 from swaylab.mechanics.parameters import DASHPOT, UNKNOWN, Value

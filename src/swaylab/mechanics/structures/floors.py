@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.mechanics.damping import DampingModel
 from swaylab.mechanics.sensors import Of, Reading, Row, difference, reading_of
 from swaylab.mechanics.structures.assembled import Assembled

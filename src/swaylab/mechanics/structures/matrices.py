@@ -6,12 +6,12 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator
 
+from swaylab.base import units
+from swaylab.base.settings import in_si
 from swaylab.mechanics.assembly import Assembly
 from swaylab.mechanics.maps import Dense
 from swaylab.mechanics.sensors import Of, Reading, reading_of
 from swaylab.mechanics.structures.floors import Floors
-from swaylab.records import units
-from swaylab.records.settings import in_si
 
 MAX_FLOORS = 200
 # A matrix typed to four digits is symmetric to about this share of its largest entry.

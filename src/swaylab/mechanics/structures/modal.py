@@ -10,20 +10,20 @@ import numpy as np
 from jaxtyping import Complex
 from pydantic import Field
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.mechanics.lanes import by_lane, namespace
 from swaylab.mechanics.modal_system import ModalSystem, pole
 from swaylab.mechanics.modes import Modes, Rates
 from swaylab.mechanics.parameters import UNKNOWN, Parameterised, Spec, Value
 from swaylab.mechanics.structures.base import Initial, Structure
-from swaylab.records.calculus import convert_motion
 from swaylab.records.channels import MOTIONS, Channels, inputs, outputs
 from swaylab.records.record import Record
+from swaylab.records.signal import convert_motion
 
 MAX_MODES = 30
-LEAST_DAMPING, MOST_DAMPING = 1e-5, 0.9
+LEAST_DAMPING, MAX_DAMPING = 1e-5, 0.9
 # A knee is no larger than its reach, so the drop is at most twice this and g stays positive.
-MOST_SOFTENING = 0.45
+MAX_SOFTENING = 0.45
 
 Gains = Annotated[Value, Spec(many=True, shown=False)]
 
@@ -37,12 +37,12 @@ class FittedMode(Parameterised):
 
     residual: bool = False
     frequency: Annotated[Value, Spec("Hz", "stiffness", positive=True, shown=False)] = UNKNOWN
-    damping_ratio: Annotated[
-        Value, Spec("", "damping", low=LEAST_DAMPING, high=MOST_DAMPING, shown=False)
-    ] = UNKNOWN
+    damping_ratio: Annotated[Value, Spec("", "damping", low=LEAST_DAMPING, high=MAX_DAMPING, shown=False)] = (
+        UNKNOWN
+    )
     participation: Gains = ()
     shape: Gains = ()
-    softening: Annotated[Value, Spec(low=0, high=MOST_SOFTENING)] = None
+    softening: Annotated[Value, Spec(low=0, high=MAX_SOFTENING)] = None
     reach: Annotated[Value, Spec(positive=True, shown=False)] = None
     knee: Annotated[Value, Spec(positive=True, shown=False)] = None
 

@@ -8,6 +8,8 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field
 
+from swaylab.base.settings import Measured
+from swaylab.base.units import GRAVITY
 from swaylab.mechanics.assembly import Assembly
 from swaylab.mechanics.lanes import by_lane
 from swaylab.mechanics.links import Links, grouped
@@ -19,8 +21,6 @@ from swaylab.mechanics.springs.base import Spring
 from swaylab.mechanics.structures.base import output
 from swaylab.mechanics.structures.floors import Floors
 from swaylab.records.channels import Channel
-from swaylab.records.settings import Measured
-from swaylab.records.units import GRAVITY
 
 MAX_STORIES = 200
 

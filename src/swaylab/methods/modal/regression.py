@@ -11,7 +11,7 @@ from jaxtyping import Bool, Complex, Float
 from swaylab.mechanics.modal_system import pole
 from swaylab.solvers.excitation import Excitation
 
-MOST_ROWS = 24_000
+MAX_ROWS = 24_000
 FOLDS = 5
 BLOCK = 64
 RIDGE = 1e-10
@@ -43,7 +43,7 @@ class Events:
         random, rows = np.random.default_rng(0), []
         for drive, skip in zip(self.drives, self.skips, strict=True):
             scored = np.arange(skip, len(drive))
-            rows.append(np.sort(random.permutation(scored)[: max(MOST_ROWS // len(self.drives), 100)]))
+            rows.append(np.sort(random.permutation(scored)[: max(MAX_ROWS // len(self.drives), 100)]))
         return rows
 
     @cached_property

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from swaylab.estimation.least_squares import Normal, levenberg_marquardt
-from swaylab.mechanics.structures.modal import LEAST_DAMPING, MAX_MODES, MOST_DAMPING
+from swaylab.mechanics.structures.modal import LEAST_DAMPING, MAX_DAMPING, MAX_MODES
 from swaylab.methods.modal.regression import Events, Poles, regress
 
 CANDIDATE_DAMPING = (0.04, 0.3)
@@ -141,7 +141,7 @@ def polish(events: Events, start: Poles, tolerance: float = 1e-3) -> Poles:
     point = np.zeros((count, 2 + 2 * events.sources * mixed))
     low, high = point - np.inf, point + np.inf
     least = np.where(start.ratio < RESIDUAL_DAMPING, LEAST_DAMPING, RESIDUAL_DAMPING + STEP)
-    point[:, 1], low[:, 1], high[:, 1] = np.log(start.ratio), np.log(least), np.log(MOST_DAMPING)
+    point[:, 1], low[:, 1], high[:, 1] = np.log(start.ratio), np.log(least), np.log(MAX_DAMPING)
     low[:, 0], high[:, 0] = (np.log(edge / start.omega) / start.ratio for edge in events.band)
     bounds = low.ravel(), high.ravel()
     solution = levenberg_marquardt(

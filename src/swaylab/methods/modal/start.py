@@ -6,8 +6,8 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from swaylab import progress
-from swaylab.errors import InputError
+from swaylab.base import progress
+from swaylab.base.errors import InputError
 from swaylab.estimation.multistart import Start
 from swaylab.estimation.output_misfit import OutputMisfit
 from swaylab.estimation.problem import Problem
@@ -22,7 +22,7 @@ from swaylab.records.channels import Interpolation, inputs
 from swaylab.solvers.excitation import Excitation
 
 # The search sees so many samples, and so many records that each have a start of their own.
-MOST_SAMPLES, MOST_FREE_STARTS = 100_000, 6
+MAX_SAMPLES, MAX_FREE_STARTS = 100_000, 6
 # Past this many entries in the Jacobian of all records, the gains keep the search's values.
 LARGEST_JACOBIAN = 3e7
 
@@ -82,8 +82,8 @@ def start(misfit: OutputMisfit, problem: Problem, random: np.random.Generator) -
 
 def _searched(targets: Sequence[WeightedRecord], free_start: bool) -> list[WeightedRecord]:
     """All the records, or an even spread of them."""
-    cut = [target.first(MOST_SAMPLES) for target in targets if target.weights.any()]
-    excess = max(sum(len(t.measured) for t in cut) / MOST_SAMPLES, free_start * len(cut) / MOST_FREE_STARTS)
+    cut = [target.first(MAX_SAMPLES) for target in targets if target.weights.any()]
+    excess = max(sum(len(t.measured) for t in cut) / MAX_SAMPLES, free_start * len(cut) / MAX_FREE_STARTS)
     return cut[:: max(1, int(np.ceil(excess)))]
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import fft
 
+from swaylab.base.units import SI_UNITS, channel_unit
 from swaylab.methods.subspace.survey import Survey
-from swaylab.model.display import Curve, Plot, Section
+from swaylab.models.display import Curve, Plot, Section
 from swaylab.records.record import Record
-from swaylab.records.units import SI_UNITS, channel_unit
 
-MOST_SPECTRA = 16
+MAX_SPECTRA = 16
 
 
 def survey_sections(survey: Survey, record: Record) -> list[Section]:
@@ -45,13 +45,13 @@ def survey_sections(survey: Survey, record: Record) -> list[Section]:
     )
 
     plots = []
-    for name in names[:MOST_SPECTRA]:
+    for name in names[:MAX_SPECTRA]:
         meaning = channel_unit(record[name].unit)
         unit = SI_UNITS[meaning.quantity].replace("2", "²") if meaning else record[name].unit or "stored unit"
         power = f"Power ({unit if unit.isalpha() or ' ' in unit else f'({unit})'}²/Hz)"
         curve = Curve(name, *spectra[name], tone="measured")
         plots.append(Plot(name, "Frequency (Hz)", power, [curve], log_x=True, log_y=True))
-    note = f"The first {MOST_SPECTRA} of {len(names)} channels." * (len(names) > MOST_SPECTRA)
+    note = f"The first {MAX_SPECTRA} of {len(names)} channels." * (len(names) > MAX_SPECTRA)
     return [Section("Stabilisation diagram", evidence, text), Section("Spectra", plots, note)]
 
 

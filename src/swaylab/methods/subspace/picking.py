@@ -9,7 +9,7 @@ from scipy import fft
 from swaylab.methods.subspace.bands import Band
 from swaylab.methods.subspace.realisation import Pole, realise
 
-MOST_DAMPING = 0.2
+MAX_DAMPING = 0.2
 HIGHER_ORDERS = 8
 # A structure is more damped than this, unless the record plainly shows it ringing down.
 TONE_DAMPING = 0.002
@@ -62,7 +62,7 @@ def _examine(
 ) -> Iterator[Resonance]:
     value = complex(band.continuous(np.array(pole.eigenvalue)))
     hertz, decay = value.imag / (2 * np.pi), -value.real
-    if not band.core[0] <= hertz <= band.core[1] or abs(decay) > MOST_DAMPING * abs(value):
+    if not band.core[0] <= hertz <= band.core[1] or abs(decay) > MAX_DAMPING * abs(value):
         return
     reach = max(decay, 0.002 * abs(value), 3 / band.duration)
     if 2 * sum(bool(np.any(np.abs(poles - value) < reach)) for poles in higher) < len(higher):
@@ -135,6 +135,6 @@ def stable_poles(ladder: Mapping[int, np.ndarray]) -> Iterator[tuple[float, int,
     """For the diagram: each pole's frequency and order, and whether the order below has it too."""
     for order, poles in ladder.items():
         below = ladder.get(order - 2, np.zeros(0))
-        for pole in poles[np.abs(poles.real) < MOST_DAMPING * np.abs(poles)]:
+        for pole in poles[np.abs(poles.real) < MAX_DAMPING * np.abs(poles)]:
             stable = np.any(np.abs(below - pole) < max(-0.15 * pole.real, 0.001 * abs(pole)))
             yield abs(pole) / (2 * np.pi), order, bool(stable)

@@ -15,8 +15,8 @@ from scipy import fft, linalg
 GAP = 2
 # Without it, clean channels under one load are weighted so sharply that the band's edges bias the damping.
 RIDGE = 0.1
-LEAST_LAGS, MOST_LAGS = 5, 24
-MOST_ROWS = 200
+LEAST_LAGS, MAX_LAGS = 5, 24
+MAX_ROWS = 200
 SAMPLES_PER_ROW = 12
 
 
@@ -117,7 +117,7 @@ class Pole:
 def realise(signals: np.ndarray) -> Realisation:
     """`signals` is a (time, component) array of about unit size."""
     width = signals.shape[1]
-    lags = int(np.clip(min(_worth(signals) / SAMPLES_PER_ROW, MOST_ROWS) / width, LEAST_LAGS, MOST_LAGS))
+    lags = int(np.clip(min(_worth(signals) / SAMPLES_PER_ROW, MAX_ROWS) / width, LEAST_LAGS, MAX_LAGS))
     rows = lags * width
     covariance = _window_covariance(signals, 2 * lags + GAP + 1)
     past, future, later = slice(0, rows), slice(-rows - width, -width), slice(-rows, None)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swaylab import progress
-from swaylab.errors import InputError, Notice
+from swaylab.base import progress
+from swaylab.base.errors import InputError, Notice
 from swaylab.estimation.results import Z95, Estimate, Mode
 from swaylab.methods.subspace.bands import cut_band, filter_edge, octaves, spectra_of
 from swaylab.methods.subspace.picking import Resonance, distinct, search_band, stable_poles

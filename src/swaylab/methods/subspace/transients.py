@@ -18,7 +18,7 @@ ABOVE_QUIET, SHARE = 5, 0.04
 # A blow forces fewer cycles in a row, and then the structure rings down.
 LEAST_RUN = 4
 COMPONENTS = 4
-MOST_SAMPLES = 100_000
+MAX_SAMPLES = 100_000
 
 
 def short_burst(values: np.ndarray, dt: float) -> tuple[float, float] | None:
@@ -39,8 +39,8 @@ def short_burst(values: np.ndarray, dt: float) -> tuple[float, float] | None:
     if (last - first) * max(low, middle / 5) >= LEAST_CYCLES or len(signals) < 8 * period:
         return None
     # The rest of a long, quiet record adds only work.
-    start = max(round(first * len(signals)) - MOST_SAMPLES // 4, 0)
-    motion, load = _motion_and_load(signals[start : start + MOST_SAMPLES], period)
+    start = max(round(first * len(signals)) - MAX_SAMPLES // 4, 0)
+    motion, load = _motion_and_load(signals[start : start + MAX_SAMPLES], period)
     forced = (load > ABOVE_QUIET * np.quantile(load, 0.15)) & (load > SHARE * motion)
     lasting = np.convolve(forced, np.ones(LEAST_RUN), "valid").max() >= LEAST_RUN
     if not lasting or motion[forced].sum() < 0.3 * motion.sum():

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from swaylab.errors import Notice
+from swaylab.base.errors import Notice
 from swaylab.hybrid.computed import ComputedSide
 from swaylab.hybrid.interlocks import Interlocks
 from swaylab.hybrid.laboratory import Laboratory, VirtualLaboratory
@@ -16,8 +16,8 @@ from swaylab.hybrid.loop import History, run_unattended
 from swaylab.hybrid.partition import Reference
 from swaylab.hybrid.settings import Actuator, Loop, Setup, Specimen
 from swaylab.hybrid.shaking import Shaking, on_clock
-from swaylab.model.base import Model
-from swaylab.model.ranges import MARGIN
+from swaylab.models.base import Model
+from swaylab.models.ranges import MARGIN
 from swaylab.records.channels import Channels, ground, outputs
 from swaylab.records.record import Record
 from swaylab.solvers.response import as_signals

@@ -9,7 +9,8 @@ import numpy as np
 from jax import Array
 from pydantic import Field
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
+from swaylab.base.precision import float64
 from swaylab.estimation.problem import Problem
 from swaylab.hybrid.computed import ComputedSide
 from swaylab.hybrid.laboratory import VirtualLaboratory
@@ -20,9 +21,8 @@ from swaylab.mechanics.system import Recurrent
 from swaylab.methods.surrogates import runs, through_loop
 from swaylab.methods.surrogates.base import Surrogate, direction
 from swaylab.methods.surrogates.recurrence import Memory, Scales, Weights, advance, ground_taps, lags_of
-from swaylab.model.base import Fit, Method
-from swaylab.model.display import Curve, Plot, Section
-from swaylab.precision import float64
+from swaylab.models.base import Fit, Method
+from swaylab.models.display import Curve, Plot, Section
 from swaylab.records.channels import outputs
 
 MAX_FLOORS = 12

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from jaxtyping import Float
 
-from swaylab.errors import InputError, Notice
+from swaylab.base.errors import InputError, Notice
 from swaylab.estimation.problem import Problem
 from swaylab.hybrid.laboratory import CallbackLaboratory, VirtualLaboratory
 from swaylab.hybrid.partition import Partition

@@ -15,8 +15,8 @@ from jax import Array
 from jax.flatten_util import ravel_pytree
 from jaxtyping import Float
 
-from swaylab import progress
-from swaylab.errors import RunError
+from swaylab.base import progress
+from swaylab.base.errors import RunError
 from swaylab.estimation.least_squares import Minimum, Normal, levenberg_marquardt
 from swaylab.methods.surrogates.recurrence import Memory, Scales, Weights, advance, ground_taps, lags_of
 from swaylab.methods.surrogates.runs import Run

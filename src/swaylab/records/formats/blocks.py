@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records.clock import Clock, simplest_step
 
 # No working crystal is further than this from its stated rate.

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Literal
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 
 Kind = Literal["number", "stamp", "empty", "text"]
 

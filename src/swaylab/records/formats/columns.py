@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records.dates import moment_in
 from swaylab.records.formats import cells, layout
 from swaylab.records.formats.layout import Heading, Row

@@ -6,7 +6,8 @@ from itertools import islice
 
 import numpy as np
 
-from swaylab.errors import InputError, Notice
+from swaylab.base.errors import InputError, Notice
+from swaylab.base.units import channel_unit
 from swaylab.records.clock import Clock, simplest_step
 from swaylab.records.dates import DAY, moment_in, on_day
 from swaylab.records.formats.directions import (
@@ -19,7 +20,6 @@ from swaylab.records.formats.directions import (
 from swaylab.records.formats.fields import FETCH_AGAIN, fixed_fields, flag_notice, numbers, peak_notices
 from swaylab.records.formats.source import NotARecord, Source, by_name, motion_name, quantity_named
 from swaylab.records.record import Record, Signal
-from swaylab.records.units import channel_unit
 
 _OPENING = r"\(format v[\d.]+ with +(\d+) text lines\)"
 _UNKNOWN = -999

@@ -4,14 +4,14 @@ import re
 
 import numpy as np
 
-from swaylab.errors import InputError, Notice
+from swaylab.base.errors import InputError, Notice
+from swaylab.base.units import channel_unit
 from swaylab.records.clock import Clock, simplest_step
 from swaylab.records.dates import moment_in
 from swaylab.records.formats.directions import Direction, from_channel_line
 from swaylab.records.formats.fields import FETCH_AGAIN, fixed_fields, numbers, peak_notices
 from swaylab.records.formats.source import NotARecord, Source, by_name, quantity_named
 from swaylab.records.record import Array, Record, Signal
-from swaylab.records.units import channel_unit
 
 _OPENING = re.compile(r"^(?=[ \x1a]*corrected accelerogram)", re.IGNORECASE | re.MULTILINE)
 _BLOCK = re.compile(

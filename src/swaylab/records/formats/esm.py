@@ -4,13 +4,13 @@ import itertools
 import re
 from datetime import UTC, datetime
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
+from swaylab.base.units import channel_unit
 from swaylab.records.clock import Clock, simplest_step
 from swaylab.records.formats.directions import from_code
 from swaylab.records.formats.fields import FETCH_AGAIN, free_fields, numbers, peak_notices
 from swaylab.records.formats.source import NotARecord, Source, motion_name, quantity_named
 from swaylab.records.record import Record, Signal
-from swaylab.records.units import channel_unit
 
 
 def matches(source: Source) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from swaylab.errors import InputError, Notice
+from swaylab.base.errors import InputError, Notice
 from swaylab.records import limits
 
 FETCH_AGAIN = "the file is cut short or damaged, so fetch or export it again"

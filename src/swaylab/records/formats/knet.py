@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records.clock import Clock, simplest_step
 from swaylab.records.formats.directions import from_words
 from swaylab.records.formats.fields import FETCH_AGAIN, numbers, peak_notices

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from swaylab.errors import InputError
-from swaylab.records import limits, units
+from swaylab.base import units
+from swaylab.base.errors import InputError
+from swaylab.records import limits
 from swaylab.records.formats.cells import Kind, kind
 from swaylab.records.formats.source import NotARecord
 

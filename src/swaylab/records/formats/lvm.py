@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records import limits
 from swaylab.records.clock import Clock, clock_of, simplest_step
 from swaylab.records.dates import moment_in

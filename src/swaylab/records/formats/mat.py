@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records import limits
 from swaylab.records.formats.fields import FETCH_AGAIN
 from swaylab.records.formats.source import Source

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaylab.errors import Notice, listed
+from swaylab.base.errors import Notice, listed
 from swaylab.records import holes
 from swaylab.records.clock import Clock
 from swaylab.records.formats import timing

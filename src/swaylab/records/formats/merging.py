@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from swaylab.errors import Notice
+from swaylab.base.errors import Notice
 from swaylab.records.formats.consecutive import joined
 from swaylab.records.formats.origin import on_one_origin
 from swaylab.records.formats.source import by_name

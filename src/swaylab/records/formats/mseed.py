@@ -6,7 +6,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
+from swaylab.base.units import channel_unit
 from swaylab.records import limits
 from swaylab.records.clock import Clock, simplest_step
 from swaylab.records.formats.blocks import Block, by_block_times
@@ -15,7 +16,6 @@ from swaylab.records.formats.fields import FETCH_AGAIN
 from swaylab.records.formats.source import Source, by_name, extra
 from swaylab.records.formats.stationxml import Sensor, sensors
 from swaylab.records.record import Record, Signal
-from swaylab.records.units import channel_unit
 
 # Version 2 stamps its blocks to this many seconds.
 _RESOLUTION = 1e-4

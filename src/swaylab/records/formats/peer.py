@@ -2,12 +2,12 @@
 
 import re
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
+from swaylab.base.units import channel_unit, seconds_in
 from swaylab.records.clock import Clock, simplest_step
 from swaylab.records.formats.fields import free_fields, numbers
 from swaylab.records.formats.source import Source, quantity_named
 from swaylab.records.record import Record, Signal
-from swaylab.records.units import channel_unit, seconds_in
 
 _QUANTITIES = {".at2": "acceleration", ".vt2": "velocity", ".dt2": "displacement"}
 _STEP = r"((?:\d+[.,](?=\d)|\d*\.(?=\d))?\d+\.?(?:[ed][-+]?\d+)?)"

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records import limits
 from swaylab.records.clock import Clock, clock_of, simplest_step
 from swaylab.records.formats.directions import from_angles, from_code

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records.clock import Clock, simplest_step
 from swaylab.records.dates import DAY, on_day
 from swaylab.records.formats.directions import Direction, from_angles, from_words

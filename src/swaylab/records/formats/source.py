@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from types import ModuleType
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records import limits
 from swaylab.records.record import Signal
 

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Sequence
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records.formats.layout import TAG
 
 # A spreadsheet's errors, such as #DIV/0!, are no comments.

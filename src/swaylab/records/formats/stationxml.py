@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records.formats.directions import Direction, from_angles
 from swaylab.records.formats.fields import FETCH_AGAIN
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from swaylab.errors import InputError, Notice
+from swaylab.base.errors import InputError, Notice
 from swaylab.records import limits
 from swaylab.records.formats import cells, ending, layout, wrapping
 from swaylab.records.formats.columns import Columns

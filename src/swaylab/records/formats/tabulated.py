@@ -4,7 +4,8 @@ import re
 
 import numpy as np
 
-from swaylab.errors import InputError, Notice
+from swaylab.base.errors import InputError, Notice
+from swaylab.base.units import seconds_in
 from swaylab.records.clock import Clock, clock_of, clock_of_stamps
 from swaylab.records.dates import DAY
 from swaylab.records.formats import timing
@@ -14,7 +15,6 @@ from swaylab.records.formats.mending import mended
 from swaylab.records.formats.source import by_name, quantity_named
 from swaylab.records.formats.table_starts import with_stamps, with_start
 from swaylab.records.record import Array, Record, Signal
-from swaylab.records.units import seconds_in
 
 _COUNTER = re.compile(r"|#|n|no\.?|nr\.?|id|idx|index|row|record|scan|step|samples?(\W?no\.?)?|\w*counter")
 # Time columns whose makers fix the unit.

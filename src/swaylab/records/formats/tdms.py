@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
+from swaylab.base.units import seconds_in
 from swaylab.records import limits
 from swaylab.records.clock import Clock, clock_of, clock_of_stamps, simplest_step
 from swaylab.records.formats.blocks import pauses, with_pauses
@@ -16,7 +17,6 @@ from swaylab.records.formats.layout import TIME_NAME, heading
 from swaylab.records.formats.source import Source, by_name, extra, quantity_named
 from swaylab.records.formats.tdms_segments import Timing, timings
 from swaylab.records.record import Record, Signal
-from swaylab.records.units import seconds_in
 
 
 def matches(source: Source) -> bool:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records.formats.fields import FETCH_AGAIN
 
 _LEAD_IN = 28

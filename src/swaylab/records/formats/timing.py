@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records import holes
 from swaylab.records.clock import STEP_LINE, Clock, even_step, simplest_step
 

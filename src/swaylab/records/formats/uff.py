@@ -4,14 +4,14 @@ import re
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
+from swaylab.base.units import seconds_in
 from swaylab.records import limits
 from swaylab.records.clock import Clock, clock_of, simplest_step
 from swaylab.records.formats.fields import FETCH_AGAIN, free_fields, numbers
 from swaylab.records.formats.source import NotARecord, Source, by_name
 from swaylab.records.formats.uff_units import System
 from swaylab.records.record import Record, Signal
-from swaylab.records.units import seconds_in
 
 _OPENING = re.compile(rb"\s*-1 *\r?\n *(\d+)(b?)([^\n]*)\n", re.IGNORECASE)
 _HEADER = re.compile(rb"(?:[^\n]*\n){11}")

@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
+from swaylab.base.units import SI_UNITS, channel_unit
 from swaylab.records.formats.fields import FETCH_AGAIN
-from swaylab.records.units import SI_UNITS, channel_unit
 
 _LENGTHS = ("m", "cm", "mm", "in", "ft")
 _UNITS = {

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
+from swaylab.base.units import seconds_in
 from swaylab.records.clock import Clock, clock_of_stamps, simplest_step
-from swaylab.records.units import seconds_in
 
 _UNIT = r"(?:_?(s|secs?|seconds|ms|msec|millis|milliseconds|us|usec|microseconds|ns))?"
 _STEP = re.compile(rf"(?:dt|delta_?t|time_?step){_UNIT}")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records.formats import cells, timing
 from swaylab.records.formats.source import Source
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from swaylab.errors import InputError
+from swaylab.base.errors import InputError
 from swaylab.records import limits
 from swaylab.records.formats.columns import Columns
 from swaylab.records.formats.merging import merged

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, units, settings, safe writing, progress and precision."""

@@ -1,0 +1,190 @@
+"""Training a sequence network on a few records."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from pydantic import Field, model_validator
+
+from swaylab.base.errors import InputError, Notice
+from swaylab.base.settings import Duration
+from swaylab.estimation import adam
+from swaylab.estimation.problem import Problem
+from swaylab.methods.papers.sequence import training_figures
+from swaylab.methods.papers.sequence.batches import Batch, Batches, Example, hold_out, whole
+from swaylab.methods.papers.sequence.linear_start import linear_start
+from swaylab.methods.papers.sequence.losses import Physics, Term, data_loss, places, sole_ground
+from swaylab.methods.papers.sequence.model import SequenceModel, at_step, input_histories, run, same_step
+from swaylab.methods.papers.sequence.presets import PRESETS, Name, Network
+from swaylab.models.base import Fit, Method
+from swaylab.models.ranges import training_ranges
+from swaylab.records.channels import MOTIONS, inputs, outputs
+from swaylab.records.signal import convert_motion
+
+FEWEST_RECORDS = 3
+FEWEST_SAMPLES = 50
+
+
+class SequenceNetwork(Method):
+    """Learns the response to any input from a few events, with no model of the structure."""
+
+    name: ClassVar[str] = "sequence"
+    preset: Name = "state-space"
+    causal: bool = True
+    epochs: int = Field(1200, ge=1, le=1_000_000)
+    learning_rate: float | None = Field(None, gt=0, allow_inf_nan=False)
+    dt: Duration | None = None
+    physics: tuple[Term, ...] | None = Field(None, min_length=1)
+    sign_flips: bool = True
+    rescale: float = Field(1.0, ge=1, le=100)
+    extra_motions: int = Field(0, ge=0, le=16)
+
+    @model_validator(mode="after")
+    def _suits_preset(self) -> Self:
+        preset = PRESETS[self.preset]
+        if not self.causal and not preset.attention:
+            raise ValueError(f"{self.preset} is always causal; only sa-phy-gru can have causal = false")
+        if (self.physics or self.extra_motions) and not preset.physics:
+            key = "physics" if self.physics else "extra_motions"
+            raise ValueError(f"{self.preset} has no physics loss; leave out {key}, or choose a phy- preset")
+        return self
+
+    def check(self, problem: Problem) -> None:
+        channels = problem.channels
+        if not inputs(channels) or not outputs(channels):
+            raise InputError("sequence needs an input channel (ground motion or force) and an output channel")
+        if len(problem.train) < FEWEST_RECORDS:
+            raise InputError(
+                f"records.train: too few records; sequence needs at least {FEWEST_RECORDS}, one of them to "
+                f"validate on, and has {len(problem.train)}; add records, or use grey-box"
+            )
+        frames = {
+            channels[name].frame: name for name in outputs(channels) if channels[name].measures in MOTIONS
+        }
+        if "absolute" in frames and "relative" in frames:
+            raise InputError(
+                f"channels: {frames['absolute']!r} is absolute and {frames['relative']!r} is relative, and "
+                "sequence needs one frame for all outputs; subtract the ground's motion with relative_to, "
+                "or leave out the channels of one frame"
+            )
+        if PRESETS[self.preset].physics and not places(channels):
+            raise InputError(
+                f"{self.preset} needs a displacement, velocity or acceleration among the outputs; "
+                "choose state-space, gru or lstm"
+            )
+        if problem.options.initial == "fitted":
+            raise InputError('records.initial: sequence starts from rest; replace "fitted" with a warm_up')
+        dt = self._step(problem)
+        for record in problem.train:
+            if (record.samples * record.dt - problem.options.warm_up) / dt < FEWEST_SAMPLES - 1e-6:
+                raise InputError(
+                    f"{record.name} is too short: sequence needs {FEWEST_SAMPLES} steps of {dt:g} s "
+                    "after any warm_up; leave the record out"
+                )
+        for name in inputs(channels):
+            if not any(np.ptp(record[name].values) for record in problem.train):
+                raise InputError(f"channels.{name}: this input never moves in training; leave it out")
+
+    def fit(self, problem: Problem) -> Fit:
+        self.check(problem)
+        preset, dt = PRESETS[self.preset], self._step(problem)
+        examples, input_scale, output_scale = _examples(problem, dt)
+        training, validation = hold_out(examples)
+        terms = self.physics or ("velocity", "acceleration", "motion")
+        physics = Physics.of(terms, problem.channels, training, output_scale, dt) if preset.physics else None
+        start_key, dropout_key = jax.random.split(jax.random.key(self.seed))
+
+        sizes = {"inputs": len(input_scale), "outputs": physics.heads if physics else len(output_scale)}
+        network: Network
+        if preset.cell == "linear":
+            network = linear_start(start_key, training)
+            sizes["modes"] = network.modes
+        else:
+            network = preset.network(start_key, sizes, self.causal)
+
+        def loss(network: Network, drawn: tuple[Batch, int]) -> dict[str, jax.Array]:
+            batch, step = drawn
+            drive, lengths = jnp.asarray(batch.inputs), jnp.asarray(batch.lengths)
+            heads = network(drive, lengths, jax.random.fold_in(dropout_key, step))
+            return {"data": data_loss(heads, batch), **(physics.losses(heads, batch) if physics else {})}
+
+        held = whole(validation)
+        batches = Batches(
+            training,
+            preset.batch,
+            preset.window,
+            self.sign_flips,
+            self.rescale,
+            self.extra_motions,
+            self.seed,
+        )
+        trained = adam.train(
+            loss,
+            network,
+            lambda step: (batches.draw(step), step),
+            steps=self.epochs,
+            learning_rate=self.learning_rate or preset.learning_rate,
+            validate=lambda network: float(data_loss(run(network, held.inputs, held.lengths), held)),
+            scratch=problem.scratch,
+            identity=(
+                repr(self),
+                repr(problem.channels),
+                [(e.inputs, e.targets, e.warm_up) for e in examples],
+            ),
+        )
+        model = SequenceModel(
+            channels=problem.channels,
+            options=problem.options,
+            ranges=training_ranges(problem.train),
+            preset=self.preset,
+            causal=self.causal,
+            dt=dt,
+            sizes=sizes,
+            network=trained.weights,
+            input_scale=input_scale,
+            output_scale=output_scale,
+        )
+        floors = physics.floors(validation) if physics else {}
+        names = [example.name for example in validation]
+        return Fit(
+            model=model,
+            warnings=_resampling(problem, dt),
+            sections=[training_figures.section(trained, floors, names)],
+            details={"training": training_figures.summary(trained, floors, names)},
+        )
+
+    def _step(self, problem: Problem) -> float:
+        return self.dt or float(np.quantile([record.dt for record in problem.train], 0.5, method="higher"))
+
+
+def _examples(problem: Problem, dt: float) -> tuple[list[Example], np.ndarray, np.ndarray]:
+    """The records at the step `dt`, and the RMS by which each input and output has been divided."""
+    channels, records = problem.channels, problem.train
+    drives = [at_step(input_histories(record, channels), record.dt, dt) for record in records]
+    responses = [at_step(record.stack(outputs(channels)), record.dt, dt) for record in records]
+    input_scale, output_scale = _rms(drives), _rms(responses)
+    source = sole_ground(channels)
+    examples = []
+    for record, drive, response in zip(records, drives, responses, strict=True):
+        ground = np.zeros((len(drive), 3))
+        if source:
+            values, given = drive[:, inputs(channels).index(source)], str(channels[source].measures)
+            ground = np.stack([convert_motion(values, dt, given, quantity) for quantity in MOTIONS], axis=1)
+        warm_up = round(problem.options.warm_up / dt)
+        examples.append(Example(record.name, drive / input_scale, response / output_scale, ground, warm_up))
+    return examples, input_scale, output_scale
+
+
+def _rms(blocks: Sequence[np.ndarray]) -> np.ndarray:
+    rms = np.sqrt(np.mean(np.concatenate(blocks) ** 2, axis=0))
+    return np.where(rms > 0, rms, 1.0)
+
+
+def _resampling(problem: Problem, dt: float) -> list[Notice]:
+    count = sum(not same_step(record.dt, dt) for record in problem.train)
+    message = (
+        f"{count} of {len(problem.train)} training records were resampled to the network's step of {dt:g} s"
+    )
+    return [Notice("resampled", message)] if count else []

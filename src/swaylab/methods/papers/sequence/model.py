@@ -1,0 +1,151 @@
+"""A trained sequence network."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import equinox as eqx
+import jax
+import numpy as np
+
+from swaylab.base.errors import InputError, Notice
+from swaylab.base.units import SI_UNITS
+from swaylab.methods.papers.networks.attention import SPAN
+from swaylab.methods.papers.networks.recurrent_stack import RecurrentStack
+from swaylab.methods.papers.sequence.presets import PRESETS, Name, Network
+from swaylab.models.base import Model
+from swaylab.models.display import Heatmap, Section
+from swaylab.records import channels
+from swaylab.records.record import Record, Signal
+from swaylab.records.signal import convert_motion, sample_at
+
+_MAP_CELLS = 125
+
+run = eqx.filter_jit(lambda network, inputs, lengths: network(inputs, lengths))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SequenceModel(Model):
+    """`network` steps at `dt`, from inputs over `input_scale` to outputs over `output_scale`."""
+
+    kind: ClassVar[str] = "sequence"
+    preset: Name
+    causal: bool
+    dt: float
+    sizes: Mapping[str, int]
+    network: Network
+    input_scale: np.ndarray
+    output_scale: np.ndarray
+
+    def predict(self, inputs: Record) -> Record:
+        drive = self._drive(inputs)
+        heads = np.asarray(run(self.network, _padded(drive), np.array([len(drive)], np.int32)))
+        values = heads[: len(drive), 0, : len(self.output_scale)] * self.output_scale
+        values = at_step(values, self.dt, inputs.dt, inputs.samples)
+        signals = {}
+        for name, column in zip(channels.outputs(self.channels), values.T, strict=True):
+            quantity = self.channels[name].measures
+            signals[name] = Signal(
+                column, inputs.dt, float(inputs.time[0]), quantity, SI_UNITS[str(quantity)]
+            )
+        if same_step(inputs.dt, self.dt):
+            return Record(signals, inputs.name)
+        message = (
+            f"{inputs.name}: resampled from {inputs.dt:g} s to the network's step of {self.dt:g} s and back, "
+            f"so the prediction holds nothing above {0.5 / max(self.dt, inputs.dt):g} Hz"
+        )
+        return Record(signals, inputs.name, (Notice("resampled", message),))
+
+    def explain(self, inputs: Mapping[str, Record]) -> Sequence[Section]:
+        if not inputs or not PRESETS[self.preset].attention:
+            return ()
+        label, record = next(iter(inputs.items()))
+        text = "Each row shows where in the record the network looks to predict the response at one time."
+        if not self.causal:
+            text += " This network is offline: it also looks at later input."
+        return [Section("Attention", [self._attention_map(label, record)], text)]
+
+    def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        data = {"preset": self.preset, "causal": self.causal, "dt": self.dt, "sizes": dict(self.sizes)}
+        weights = {_weight_name(path): leaf for path, leaf in jax.tree.leaves_with_path(self.network)}
+        return data, {"input_scale": self.input_scale, "output_scale": self.output_scale, **weights}
+
+    @classmethod
+    def unpack(cls, data: dict[str, Any], arrays: Mapping[str, np.ndarray], **shared: Any) -> Self:
+        def stored(name: str, shape: tuple[int, ...]) -> np.ndarray:
+            if name not in arrays or arrays[name].shape != shape:
+                raise InputError(f"the model's array {name!r} is missing or misshapen; fit the study again")
+            return arrays[name]
+
+        preset, sizes, causal = data["preset"], data["sizes"], data["causal"]
+        shapes = jax.eval_shape(lambda: PRESETS[preset].network(jax.random.key(0), sizes, causal))
+        return cls(
+            preset=preset,
+            causal=causal,
+            dt=data["dt"],
+            sizes=sizes,
+            network=jax.tree.map_with_path(lambda path, leaf: stored(_weight_name(path), leaf.shape), shapes),
+            input_scale=stored("input_scale", (len(channels.inputs(shared["channels"])),)),
+            output_scale=stored("output_scale", (len(channels.outputs(shared["channels"])),)),
+            **shared,
+        )
+
+    def _drive(self, record: Record) -> np.ndarray:
+        drive = input_histories(record, self.channels)
+        return at_step(drive, record.dt, self.dt) / self.input_scale
+
+    def _attention_map(self, label: str, record: Record) -> Heatmap:
+        """Over the `SPAN` samples around the strongest input."""
+        drive = self._drive(record)
+        strongest = int(np.abs(drive).max(axis=1).argmax())
+        start = max(0, min(strongest - SPAN // 4, len(drive) - SPAN))
+        samples = min(SPAN, len(drive))
+        cell = math.ceil(samples / _MAP_CELLS)
+        edges = start + np.arange(0, samples, cell)
+        rows = np.minimum(edges + cell, start + samples) - 1
+        seen = _padded(drive[: start + 2 * SPAN])
+        weights = np.asarray(_attention_weights(self.network, seen, rows, np.array(len(drive))))
+        shares = np.add.reduceat(weights[:, : start + samples], edges, axis=1)
+        time = record.time[0] + self.dt * rows
+        return Heatmap(label, "Time looked at (s)", "Time predicted (s)", "Share", time, time, shares)
+
+
+def input_histories(record: Record, known: channels.Channels) -> np.ndarray:
+    """The inputs as a (time, input) array, each motion in the quantity that its channel names."""
+    columns = []
+    for name in channels.inputs(known):
+        signal, wanted = record[name], known[name].measures
+        if signal.quantity in channels.MOTIONS and wanted in channels.MOTIONS:
+            columns.append(convert_motion(signal.values, record.dt, signal.quantity, wanted))
+        else:
+            columns.append(signal.values)
+    return np.stack(columns, axis=1)
+
+
+def same_step(dt: float, other: float) -> bool:
+    return math.isclose(dt, other, rel_tol=1e-5)
+
+
+def at_step(values: np.ndarray, dt: float, new_dt: float, samples: int | None = None) -> np.ndarray:
+    """Columns at another step: `samples` of them, or enough to cover the whole record."""
+    if same_step(dt, new_dt):
+        return values
+    samples = samples or math.ceil((len(values) - 1) * dt / new_dt - 1e-6) + 1
+    return sample_at(values, dt, 0.0, new_dt, samples)
+
+
+def _padded(drive: np.ndarray) -> np.ndarray:
+    """A batch of one, in one of a few lengths, so that most records reuse a compiled network."""
+    samples = SPAN * 2 ** max(0, math.ceil(math.log2(len(drive) / SPAN)))
+    return np.pad(drive, ((0, samples - len(drive)), (0, 0)))[:, None].astype(np.float32)
+
+
+@eqx.filter_jit
+def _attention_weights(network: Network, x: Any, rows: Any, length: Any) -> Any:
+    assert isinstance(network, RecurrentStack) and network.attention
+    return network.attention.weights(network.hidden(x)[:, 0], rows, length, network.causal)
+
+
+def _weight_name(path: tuple) -> str:
+    return "network." + jax.tree_util.keystr(path, simple=True, separator=".")

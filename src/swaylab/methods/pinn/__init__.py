@@ -1,6 +1,0 @@
-"""Physics-informed networks for oscillators and beams (Moradi et al., Buildings 13(3), 650, 2023)."""
-
-from swaylab.methods.pinn.method import Pinn
-from swaylab.methods.pinn.model import PinnModel, PlainNetworkModel
-
-__all__ = ["Pinn", "PinnModel", "PlainNetworkModel"]

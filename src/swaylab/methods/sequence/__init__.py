@@ -1,6 +1,0 @@
-"""Networks that map a whole input history to the response, with no model of the structure."""
-
-from swaylab.methods.sequence.method import SequenceNetwork
-from swaylab.methods.sequence.model import SequenceModel
-
-__all__ = ["SequenceModel", "SequenceNetwork"]

@@ -1,5 +1,0 @@
-"""A structure as a model: what every method that finds physical parameters returns."""
-
-from swaylab.model.structural.model import StructuralModel
-
-__all__ = ["StructuralModel"]

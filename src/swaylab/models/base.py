@@ -1,0 +1,144 @@
+"""The contracts: a `Method` turns a `Problem` into a `Fit`, which holds a `Model`."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field
+
+from swaylab.base.errors import InputError, Notice
+from swaylab.base.settings import Settings
+from swaylab.estimation.problem import Problem
+from swaylab.estimation.results import Estimates, Mode, Score
+from swaylab.models.display import Section
+from swaylab.models.peaks import PeakFinder
+from swaylab.models.ranges import extrapolation
+from swaylab.records.channels import Channels, RecordOptions, inputs
+from swaylab.records.preparing import prepare
+from swaylab.records.record import Record, Signal, scaled
+
+MAX_FREE_SAMPLES = 10_000_000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model(ABC):
+    """What predicts. Holds NumPy arrays only.
+
+    `channels` have their role and quantity resolved. `ranges` is the peak of each signal in training.
+    """
+
+    kind: ClassVar[str]
+    kinds: ClassVar[dict[str, type["Model"]]] = {}
+    channels: Channels
+    options: RecordOptions = field(default_factory=RecordOptions)
+    ranges: Mapping[str, float] = field(default_factory=dict)
+    estimates: Estimates = field(default_factory=Estimates)
+    modes: Sequence[Mode] = ()
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            Model.kinds[cls.kind] = cls
+
+    @abstractmethod
+    def predict(self, inputs: Record) -> Record:
+        """Run free from prepared inputs: one signal for each output channel, on the inputs' clock."""
+
+    @abstractmethod
+    def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """What a subclass adds to this class, as JSON data and named numeric arrays."""
+
+    @classmethod
+    @abstractmethod
+    def unpack(cls, data: dict[str, Any], arrays: Mapping[str, np.ndarray], **shared: Any) -> Self:
+        """The inverse of `pack`. `shared` holds this class's fields."""
+
+    def simulate(
+        self, record: Record | None = None, *, scale: float = 1.0, duration: float | None = None
+    ) -> Record:
+        """The response to a record as `read` returns it or, for a model with no input, over a `duration`."""
+        if not math.isfinite(scale):
+            raise InputError(f"the scale must be a finite number, not {scale}")
+        if (record is None) == (duration is None):
+            raise InputError("give either an input record or a duration")
+        if record is None:
+            given = self._silence(duration or 0.0)
+        else:
+            given = prepare(record, self.channels, self.options, inputs_only=True)
+        given = scaled(given, scale)
+        prediction = self.predict(given)
+        warnings = (*given.warnings, *prediction.warnings, *extrapolation(self, given, prediction))
+        return replace(prediction, name=given.name, warnings=warnings, simulated=True)
+
+    def _silence(self, duration: float) -> Record:
+        dt = self.natural_step()
+        if not dt <= duration <= dt * MAX_FREE_SAMPLES:
+            raise InputError(
+                f"the duration must be from {dt:g} s to {dt * MAX_FREE_SAMPLES:g} s, not {duration}"
+            )
+        zeros = np.zeros(round(duration / dt) + 1)
+        still = {name: Signal(zeros, dt, 0.0, self.channels[name].measures) for name in inputs(self.channels)}
+        return Record(still or {"time": Signal(zeros, dt)}, "response")
+
+    def natural_step(self) -> float:
+        """The time step of a run with no input."""
+        if self.options.dt is None:
+            raise InputError('a run with no input needs a time step; give dt under [records], as in "0.01 s"')
+        return self.options.dt
+
+    def predict_after(self, lead_in: Record, inputs: Record) -> Record:
+        """As `predict`, given the measured outputs of the first samples, which may set the initial state."""
+        return self.predict(inputs)
+
+    def ratios(self, response: Record) -> dict[str, float]:
+        """Peaks of a response that are better known as ratios, such as drift over story height."""
+        return {}
+
+    def peak_finder(self) -> PeakFinder:
+        """What a suite runs this model with."""
+        return PeakFinder(self)
+
+    def explain(self, inputs: Mapping[str, Record]) -> Sequence[Section]:
+        """What the model knows beyond its channels (story loops, drifts), for records by their label."""
+        return ()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit:
+    """What a method returns.
+
+    `fitted` holds the method's own account of each training record, where that is more than
+    `model.predict` can know: a fitted initial state, load or sensor offset.
+    `details` are further entries of result.json. `scores` are added by `assess`, not by the method.
+    """
+
+    model: Model
+    warnings: Sequence[Notice] = ()
+    sections: Sequence[Section] = ()
+    fitted: Sequence[Record] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
+    scores: Sequence[Score] = ()
+
+    @property
+    def parameters(self) -> Estimates:
+        return self.model.estimates
+
+    @property
+    def modes(self) -> Sequence[Mode]:
+        return self.model.modes
+
+
+class Method(Settings, ABC):
+    """Frozen settings with one `fit`. `name` is its name in a study."""
+
+    name: ClassVar[str]
+    seed: int = Field(0, ge=0, lt=2**32)
+
+    @abstractmethod
+    def check(self, problem: Problem) -> None:
+        """Raise `InputError` if the channels, records or structure do not suit, before any work."""
+
+    @abstractmethod
+    def fit(self, problem: Problem) -> Fit: ...

@@ -1,0 +1,88 @@
+"""Plain tables and curves. Methods fill them in; the report draws them without knowing the method."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from swaylab.base.errors import Notice
+
+# The records that a page draws one by one.
+MAX_RECORDS = 12
+
+Cell = str | int | float | None
+Style = Literal["line", "dashed", "points", "line-points"]
+Tone = Literal["measured", "predicted", "faint"]
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """`tone` "measured" and "predicted" keep their colours throughout; None takes the next colour."""
+
+    label: str
+    x: np.ndarray
+    y: np.ndarray
+    style: Style = "line"
+    tone: Tone | None = None
+
+
+@dataclass(frozen=True)
+class Shade:
+    """A stretch of the x axis, such as drifts that the data never reached."""
+
+    label: str
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    """A `wide` plot fills the page, as time histories do; the others stand side by side."""
+
+    title: str
+    x_label: str
+    y_label: str
+    curves: Sequence[Curve]
+    shades: Sequence[Shade] = ()
+    log_x: bool = False
+    log_y: bool = False
+    wide: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Heatmap:
+    """`z` has one row for each `y`, and one column for each `x`."""
+
+    title: str
+    x_label: str
+    y_label: str
+    z_label: str
+    x: np.ndarray
+    y: np.ndarray
+    z: np.ndarray
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and what stands under it. A section within a section is folded, but for the first."""
+
+    title: str
+    items: Sequence["Table | Plot | Heatmap | Section"]
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    summary: str
+    warnings: Sequence[Notice]
+    sections: Sequence[Section]

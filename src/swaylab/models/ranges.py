@@ -1,0 +1,53 @@
+"""How far the training records reached, and a warning for predictions that go further."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from swaylab.base.errors import Notice
+from swaylab.records.channels import inputs as input_names
+from swaylab.records.record import Record, Signal
+
+if TYPE_CHECKING:
+    from swaylab.models.base import Model
+
+# A signal is extrapolated once it passes this multiple of its training peak.
+MARGIN = 1.5
+
+
+def training_ranges(records: Iterable[Record]) -> dict[str, float]:
+    """The largest absolute value of each signal over all the records."""
+    ranges: dict[str, float] = {}
+    for record in records:
+        for name, signal in record.signals.items():
+            ranges[name] = max(ranges.get(name, 0.0), _peak(signal))
+    return ranges
+
+
+def extrapolation(model: "Model", inputs: Record, prediction: Record) -> list[Notice]:
+    """One warning, naming the signal that goes furthest past its training peak, or none."""
+    # An input of another quantity than in training cannot be compared; its effect on the outputs can.
+    signals = [
+        ("input", name, inputs[name])
+        for name in input_names(model.channels)
+        if name in inputs and inputs[name].quantity in (None, model.channels[name].measures)
+    ]
+    signals += [("predicted", name, signal) for name, signal in prediction.signals.items()]
+    reach = [
+        (_peak(signal) / model.ranges[name], kind, name)
+        for kind, name, signal in signals
+        if model.ranges.get(name)
+    ]
+    ratio, kind, name = max(reach, default=(0.0, "", ""))
+    if ratio <= MARGIN:
+        return []
+    message = (
+        f"{inputs.name}: the {kind} {name!r} reaches {ratio:.1f} times its peak in training; "
+        "the training records do not show how the structure behaves there"
+    )
+    return [Notice("extrapolation", message)]
+
+
+def _peak(signal: Signal) -> float:
+    return float(np.max(np.abs(signal.values), initial=0.0, where=np.isfinite(signal.values)))

@@ -1,0 +1,139 @@
+"""A known structure with its channels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from swaylab.base.errors import InputError
+from swaylab.estimation.output_misfit import OutputMisfit
+from swaylab.estimation.problem import Problem
+from swaylab.estimation.unknowns import Values
+from swaylab.estimation.weighted import has_offset
+from swaylab.mechanics.parameters import UNKNOWN
+from swaylab.mechanics.structures import structure_from_table
+from swaylab.mechanics.structures.base import Structure
+from swaylab.models.base import Model
+from swaylab.models.container import Schema, Table
+from swaylab.models.display import Section
+from swaylab.models.peaks import PeakFinder
+from swaylab.models.structural.peaks import peak_finder
+from swaylab.models.structural.story_figures import story_sections
+from swaylab.records.channels import Channels, inputs, outputs
+from swaylab.records.record import Record
+from swaylab.solvers.response import Response, as_signals, respond, shifted
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class StructuralModel(Model):
+    """`structure` has no unknowns. If `per_unit_mass`, it has a unit mass, and its forces mean nothing.
+
+    `events` holds, for each training record by name, the per-record parameters that were fitted to it.
+    `input_offsets` is the mean correction of each input sensor in training; only a warm-up uses it.
+    """
+
+    kind = "structure"
+    structure: Structure
+    per_unit_mass: bool = False
+    events: Mapping[str, Values] = field(default_factory=dict)
+    input_offsets: Values = field(default_factory=dict)
+
+    def predict(self, inputs: Record) -> Record:
+        return self.respond(inputs, self.channels)
+
+    def respond(
+        self, record: Record, channels: Channels, event: Values | None = None, to_rest: bool = False
+    ) -> Response:
+        """Any outputs of the structure, under the per-record parameters of one `event`."""
+        if self.per_unit_mass and any(channels[name].measures == "force" for name in inputs(channels)):
+            self.require_absolute("a force")
+        structure = self.structure.with_values(event or {})
+        return respond(structure, channels, record, self.options.interpolation or "linear", to_rest=to_rest)
+
+    def require_absolute(self, purpose: str) -> None:
+        if self.per_unit_mass:
+            raise InputError(f"{purpose} needs a model with its true mass; give one mass and fit again")
+
+    def predict_after(self, lead_in: Record, inputs: Record) -> Record:
+        def corrected(record: Record) -> Record:
+            return shifted(record, self.input_offsets)
+
+        event = dict(next(iter(self.events.values()), {}))
+        structure = self.structure
+        if event:
+            if self.options.initial == "fitted":
+                structure = structure.with_free_start()
+            scales = {name: max(abs(values[name]) for values in self.events.values()) for name in event}
+            options = self.options.model_copy(update={"warm_up": 0.0})
+            problem = Problem(
+                structure=None, channels=self.channels, train=[corrected(lead_in)], options=options
+            )
+            misfit = OutputMisfit.of(structure.with_values(dict.fromkeys(event, UNKNOWN)), problem, scales)
+            misfit = replace(misfit, offsets={}, substeps=4 * misfit.stepped_for(event).substeps)
+            structure = misfit.structure_at(misfit.minimise(event, steps=50, tolerance=1e-8).values)
+        free_run = respond(
+            structure, self.channels, corrected(inputs), self.options.interpolation or "linear"
+        )
+
+        # From rest, the early half of the lead-in may still hold the transient of a wrong start.
+        names, settled = outputs(self.channels), slice(0 if event else lead_in.samples // 2, lead_in.samples)
+        predicted = free_run.stack(names)
+        zero_error = (lead_in.stack(names)[settled] - predicted[settled]).mean(axis=0)
+        predicted += zero_error * [has_offset(self.channels[name], self.options) for name in names]
+        return Record(as_signals(predicted, self.channels, inputs), inputs.name, free_run.warnings)
+
+    def natural_step(self) -> float:
+        fastest = self.structure.rates().fastest
+        if self.options.dt is not None or not fastest:
+            return super().natural_step()
+        # A round step, with at least 20 samples to the shortest period.
+        longest = 2 * np.pi / fastest / 20
+        decade = 10 ** np.floor(np.log10(longest))
+        return float(max(digit * decade for digit in (1, 2, 5) if digit * decade <= longest * (1 + 1e-9)))
+
+    def story_response(self, record: Record) -> Response | None:
+        """Each spring's drift and force, unless they depend on a start or a load that was not fitted."""
+        if not self.structure.springs() or (self.events and record.name not in self.events):
+            return None
+        driving = {name: self.channels[name] for name in inputs(self.channels)}
+        return self.respond(
+            record, {**driving, **self.structure.spring_outputs()}, self.events.get(record.name), to_rest=True
+        )
+
+    def ratios(self, response: Record) -> dict[str, float]:
+        drifts = {name: d.height for name, d in self.structure.demands().items() if name in response}
+        return {f"{name}_ratio": response.peak(name) / height for name, height in drifts.items() if height}
+
+    def peak_finder(self) -> PeakFinder:
+        return peak_finder(self)
+
+    def explain(self, inputs: Mapping[str, Record]) -> Sequence[Section]:
+        responses = {label: self.story_response(record) for label, record in inputs.items()}
+        known = {label: response for label, response in responses.items() if response}
+        return story_sections(self.structure, known, self.ranges, self.per_unit_mass)
+
+    def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        saved = _Saved(
+            structure=self.structure.to_table(),
+            relative=self.per_unit_mass,
+            events=self.events,
+            input_offsets=self.input_offsets,
+        )
+        return saved.model_dump(), {}
+
+    @classmethod
+    def unpack(cls, data: dict[str, Any], arrays: Mapping[str, np.ndarray], **shared: Any) -> Self:
+        saved = _Saved.model_validate(data)
+        structure = structure_from_table(saved.structure)
+        structure.require_known("a saved model")
+        structure.check(shared["channels"])
+        own: dict[str, Any] = {"events": saved.events, "input_offsets": saved.input_offsets}
+        return cls(structure=structure, per_unit_mass=saved.relative, **own, **shared)
+
+
+class _Saved(Schema):
+    structure: Table
+    relative: bool
+    events: Mapping[str, Values]
+    input_offsets: Values

@@ -1,0 +1,1 @@
+"""Many pieces of work that can be resumed, on this machine or on a cluster."""

@@ -1,0 +1,17 @@
+"""Which swaylab this is. The version number can be equal where the code is not."""
+
+import hashlib
+from pathlib import Path
+
+
+def fingerprint(package: Path) -> str:
+    """A hash of the source, the same on every system."""
+    files = {path.relative_to(package).as_posix(): path for path in package.rglob("[!.]*.py")}
+    hashed = hashlib.sha256()
+    for name in sorted(files):
+        hashed.update(name.encode() + b"\0" + files[name].read_bytes().replace(b"\r\n", b"\n") + b"\0")
+    return hashed.hexdigest()
+
+
+# Taken once, so that a worker which outlives an upgrade is still known by the code that it loaded.
+FINGERPRINT = fingerprint(Path(__file__).parents[2])

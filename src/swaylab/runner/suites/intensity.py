@@ -1,0 +1,51 @@
+"""How strong a motion is: the measures that demands are drawn against."""
+
+import math
+
+import numpy as np
+
+from swaylab.base.units import SI_UNITS
+from swaylab.records.channels import Channels, ground, inputs
+from swaylab.records.record import Record
+from swaylab.records.signal import convert_motion
+
+PGA, SA = "pga (m/s2)", "sa (m/s2)"
+SPECTRAL_DAMPING = 0.05
+# With so many, the largest sample of a sine is within 0.2% of its peak.
+SAMPLES_A_PERIOD = 50
+
+
+def measures(channels: Channels, period: float | None) -> list[str]:
+    """The headings of the columns, the most telling measure first."""
+    if ground(channels):
+        return [SA, PGA] if period else [PGA]
+    return [f"peak_input ({SI_UNITS[str(channels[inputs(channels)[0]].measures)]})"]
+
+
+def intensities(record: Record, channels: Channels, period: float | None) -> list[float]:
+    base = ground(channels)
+    name = base or inputs(channels)[0]
+    quantity = "acceleration" if base else str(channels[name].measures)
+    values = convert_motion(record[name].values, record.dt, str(record[name].quantity), quantity)
+    peak = float(np.abs(values).max())
+    return [spectral_acceleration(values, record.dt, period), peak] if base and period else [peak]
+
+
+def spectral_acceleration(acceleration: np.ndarray, dt: float, period: float) -> float:
+    """omega^2 times the peak displacement of a linear oscillator, for input that is linear between samples.
+
+    The response is found along s = sigma + i w, where it dies before the transform wraps it round.
+    """
+    # The peak lies between the samples, so a short period needs more of them.
+    parts = min(math.ceil(SAMPLES_A_PERIOD * dt / period), SAMPLES_A_PERIOD)
+    omega, samples, dt = 2 * np.pi / period, (len(acceleration) - 1) * parts + 1, dt / parts
+    acceleration = np.interp(np.arange(samples) / parts, np.arange(len(acceleration)), acceleration)
+    padded = 2 ** int(np.ceil(np.log2(1.5 * samples)))
+    sigma = 9 / (padded * dt)
+    fading = np.exp(-sigma * dt * np.arange(samples))
+    s = sigma + 2j * np.pi * np.fft.rfftfreq(padded, dt)
+    straight_lines = (np.sinh(s * dt / 2) / (s * dt / 2)) ** 2
+    transfer = straight_lines * omega**2 / (s**2 + 2 * SPECTRAL_DAMPING * omega * s + omega**2)
+    response = np.fft.irfft(np.fft.rfft(acceleration * fading, padded) * transfer)[:samples] / fading
+    # An oscillator far faster than the samples follows the ground, kinks and all.
+    return float(np.abs(response if period > 2 * dt else acceleration).max())

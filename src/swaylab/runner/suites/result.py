@@ -1,0 +1,53 @@
+"""What a suite found."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from swaylab.base.errors import Notice
+from swaylab.runner.suites.fragility import Fragility, Limit
+
+
+@dataclass(frozen=True, eq=False)
+class SuiteResult:
+    """`columns` holds the `intensities`, `demands` and flags of peaks.csv, with `record` as a number.
+
+    `unreadable` gives the reason for each motion that was left out. `resumed` runs came from an earlier try.
+    """
+
+    columns: Mapping[str, np.ndarray] = field(repr=False)
+    intensities: Sequence[str]
+    demands: Sequence[str]
+    period: float | None
+    draws: int
+    limits: Sequence[Limit]
+    fragility: Sequence[Fragility]
+    unreadable: Mapping[str, str]
+    resumed: int
+    warnings: Sequence[Notice]
+
+    @property
+    def runs(self) -> int:
+        return len(self.columns["scale"])
+
+    @property
+    def motions(self) -> int:
+        return len(np.unique(self.columns["record"]))
+
+    @property
+    def collapsed(self) -> int:
+        return int(self.columns["collapsed"].sum())
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "runs": self.runs,
+            "motions": self.motions,
+            "collapsed": self.collapsed,
+            "resumed": self.resumed,
+            "period_s": self.period,
+            "fragility": [asdict(curve) for curve in self.fragility],
+            "unreadable": dict(self.unreadable),
+            "warnings": [asdict(warning) for warning in self.warnings],
+        }

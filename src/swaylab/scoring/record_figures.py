@@ -1,0 +1,121 @@
+"""Measured against predicted, in time and in frequency, for as many records as a reader can use."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from swaylab.base.units import SI_UNITS
+from swaylab.estimation.results import Score
+from swaylab.models.display import MAX_RECORDS, Curve, Plot, Section, Shade
+from swaylab.models.readable import r2_text, readable
+from swaylab.records.channels import Channel, Channels, inputs
+from swaylab.scoring.trials import Trial
+
+MAX_CHANNELS = 6
+SPECTRUM_POINTS = 400
+
+
+def shown_unit(channel: Channel, peak: float) -> tuple[float, str]:
+    """The size in SI, and the name, of the unit to show a channel in."""
+    return readable(peak, SI_UNITS.get(channel.measures or "", ""))
+
+
+def choose_trials(trials: Sequence[Trial]) -> dict[str, Trial]:
+    """Trials by a label of their own, test records first. Of too many: a spread from worst to best."""
+    test = [trial for trial in trials if trial.split == "test"]
+    train = [trial for trial in trials if trial.split == "train"]
+    train_count = min(len(train), max(3, MAX_RECORDS - len(test)))
+    chosen: dict[str, Trial] = {}
+    for word, group, count in (("test", test, MAX_RECORDS - train_count), ("training", train, train_count)):
+        notes = dict.fromkeys(range(len(group)), word)
+        if len(group) > count:
+            group = sorted(group, key=lambda trial: -trial.mean_r2)
+            last, middle = len(group) - 1, (len(group) - 1) // 2
+            ranks = _spread(len(group), count if count % 2 else count - 1)
+            ranks[len(ranks) // 2] = middle
+            names = {0: "best", middle: "median", last: "worst"}
+            notes = {i: f"{word}, {names.get(i, f'number {i + 1}')} of {len(group)}" for i in ranks[::-1]}
+        for index, note in notes.items():
+            label = f"{group[index].record.name} ({note})"
+            chosen[f"{label} {index + 1}" if label in chosen else label] = group[index]
+    return chosen
+
+
+def typical_section(trials: Sequence[Trial], channels: Channels) -> Section:
+    """The one history with the median R², among the test records if there are any."""
+    tested = [trial for trial in trials if trial.split == "test"]
+    pairs = [(trial, score) for trial in tested or trials for score in trial.scores]
+    ranked = sorted((pair for pair in pairs if pair[1].r2 is not None), key=lambda pair: pair[1].r2 or 0.0)
+    trial, score = ranked[(len(ranked) - 1) // 2] if ranked else pairs[0]
+    plot = _history(f"{score.channel} in {score.record}", trial, score, channels[score.channel])
+    if tested:
+        return Section("A typical prediction", [plot], "The median by R², of records that the fit never saw.")
+    return Section("A typical match", [plot], "The median by R², of the records that were fitted.")
+
+
+def histories_section(shown: Mapping[str, Trial], total: int, channels: Channels) -> Section:
+    text = "Drag across a plot to zoom, and double-click to see all of it again."
+    if len(shown) < total:
+        text += (
+            f" Of the {total} records, {len(shown)} are drawn: "
+            "the worst, the median and the best by mean R², and others evenly spread between them."
+        )
+    records = [_record_section(label, trial, channels) for label, trial in shown.items()]
+    return Section("Measured and predicted", records, text)
+
+
+def _record_section(label: str, trial: Trial, channels: Channels) -> Section:
+    record, time, scores = trial.record, trial.record.time, list(trial.scores)
+    text = f"{time[-1] - time[0]:.4g} s, sampled at {1 / record.dt:.4g} Hz."
+    if len(scores) > MAX_CHANNELS:
+        ranked = sorted(scores, key=lambda score: -np.inf if score.r2 is None else score.r2)
+        kept = {ranked[rank].channel for rank in _spread(len(scores), MAX_CHANNELS)}
+        text += f" {MAX_CHANNELS} of {len(scores)} channels are drawn, spread from the worst to the best."
+        scores = [score for score in scores if score.channel in kept]
+
+    histories, spectra = [], []
+    for name in inputs(channels)[:2]:
+        size, unit = shown_unit(channels[name], np.abs(record[name].values).max())
+        curve = Curve("input", time, record[name].values / size, tone="measured")
+        histories.append(Plot(f"{name} (input)", "Time (s)", _axis(channels[name], unit), [curve], wide=True))
+    for score in scores:
+        name = score.channel
+        size, unit = shown_unit(channels[name], np.abs(record[name].values).max())
+        histories.append(_history(name, trial, score, channels[name]))
+        curves = _pair(*(amplitude_spectrum(values / size, record.dt) for values in trial.scored(name)))
+        height = f"Fourier amplitude ({unit} · s)" if unit else "Fourier amplitude"
+        spectra.append(Plot(f"{name}: spectrum", "Frequency (Hz)", height, curves, log_x=True, log_y=True))
+    return Section(label, [*histories, *spectra], text)
+
+
+def _history(title: str, trial: Trial, score: Score, channel: Channel) -> Plot:
+    time, measured = trial.record.time, trial.record[score.channel].values
+    size, unit = shown_unit(channel, np.abs(measured).max())
+    curves = _pair((time, measured / size), (time, trial.predicted[score.channel] / size))
+    shades = [Shade("warm-up", time[0], time[trial.lead_in])] if trial.lead_in else []
+    title = title if score.r2 is None else f"{title}: R² {r2_text(score.r2)}"
+    return Plot(title, "Time (s)", _axis(channel, unit), curves, shades, wide=True)
+
+
+def amplitude_spectrum(values: np.ndarray, dt: float) -> tuple[np.ndarray, np.ndarray]:
+    """Frequencies and Fourier amplitudes, as the RMS over bands of equal width on a logarithmic axis."""
+    power = np.abs(dt * np.fft.rfft(values - values.mean()))[1:] ** 2
+    frequency = np.fft.rfftfreq(len(values), dt)[1:]
+    if not len(power):
+        return frequency, power
+    edges = np.unique(np.geomspace(1, len(power) + 1, SPECTRUM_POINTS).round().astype(int)) - 1
+    centres, means = (np.add.reduceat(line, edges[:-1]) / np.diff(edges) for line in (frequency, power))
+    return centres, np.sqrt(means)
+
+
+def _pair(measured: tuple[np.ndarray, np.ndarray], predicted: tuple[np.ndarray, np.ndarray]) -> list[Curve]:
+    return [Curve("measured", *measured, tone="measured"), Curve("predicted", *predicted, tone="predicted")]
+
+
+def _axis(channel: Channel, unit: str) -> str:
+    name = (channel.measures or "value").capitalize()
+    return f"{name} ({unit})" if unit else name
+
+
+def _spread(total: int, count: int) -> list[int]:
+    return np.linspace(0, total - 1, count).round().astype(int).tolist()
