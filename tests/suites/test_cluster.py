@@ -17,8 +17,8 @@ from suite_cases import BUILDING, motions
 import swaylab
 from swaylab import InputError, RunError
 from swaylab.base import progress
-from swaylab.runner.suites import cluster
-from swaylab.runner.suites.fingerprint import FINGERPRINT, fingerprint
+from swaylab.runner import cluster
+from swaylab.runner.fingerprint import FINGERPRINT, fingerprint
 
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")

@@ -18,7 +18,7 @@ from swaylab import InputError, RunError
 from swaylab.base import progress
 from swaylab.records.channels import RecordOptions
 from swaylab.records.writing import write_record
-from swaylab.runner.suites import pieces
+from swaylab.runner import checkpoints
 from swaylab.study.loading import known_model
 
 SCALES = np.arange(1, 129) / 64
@@ -53,7 +53,7 @@ def test_a_killed_command_keeps_earlier_results_and_resumes(tmp_path, cli):
 
     words = ["suite", tmp_path / "model.sway", *paths, "-o", out, "--scales", ",".join(map(str, SCALES))]
     with subprocess.Popen([sys.executable, "-m", "swaylab", *words]) as running:
-        while running.poll() is None and not list(out.glob("unfinished/*.json")):
+        while running.poll() is None and not list(out.glob("unfinished/*.npz")):
             time.sleep(0.002)
         running.kill()
     assert (out / "peaks.csv").read_bytes() == earlier
@@ -76,15 +76,15 @@ def test_what_has_changed_since_an_interruption_is_run_again(tmp_path):
         assert swaylab.suite(*changed[:2], tmp_path, scales=changed[2]).resumed == 0
 
     interrupted(BUILDING, shaking, tmp_path, scales=SCALES)
-    (piece,) = tmp_path.glob("unfinished/*.csv")
+    (piece,) = tmp_path.glob("unfinished/*.npz")
     piece.write_bytes(piece.read_bytes()[:5000])
     assert swaylab.suite(BUILDING, shaking, tmp_path, scales=SCALES).resumed == 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["peaks.csv", "report.html", "result.json"]
 
 
-def test_pieces_made_by_other_code_are_run_again(tmp_path, monkeypatch):
+def test_checkpoints_made_by_other_code_are_run_again(tmp_path, monkeypatch):
     interrupted(BUILDING, motions(2), tmp_path, scales=SCALES)
-    monkeypatch.setattr(pieces, "FINGERPRINT", "other code")
+    monkeypatch.setattr(checkpoints, "FINGERPRINT", "other code")
     assert swaylab.suite(BUILDING, motions(2), tmp_path, scales=SCALES).resumed == 0
 
 
@@ -114,10 +114,10 @@ def test_odd_names_stay_text(tmp_path):
 def test_a_full_disk_is_named_and_spoils_nothing(tmp_path, monkeypatch):
     swaylab.suite(Toy(channels=CHANNELS), motions(1), tmp_path)
 
-    def full(*arguments):
+    def full(*arguments, **arrays):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr(pieces, "write_table", full)
+    monkeypatch.setattr(np, "savez", full)
     with pytest.raises(RunError, match="No space left"):
         swaylab.suite(Toy(channels=CHANNELS), motions(2), tmp_path)
     assert table(tmp_path)["record"] == ["quake-0"]

@@ -17,15 +17,14 @@ from swaylab.models.peaks import Draws
 from swaylab.models.ranges import MARGIN
 from swaylab.records.channels import RecordOptions, inputs
 from swaylab.report.suite_page import suite_page
-from swaylab.runner.suites.batches import batches
-from swaylab.runner.suites.cluster import cluster_workers
+from swaylab.runner.checkpoints import Checkpoints
+from swaylab.runner.mapping import resumable_map
+from swaylab.runner.suites.batches import Batch, batches
 from swaylab.runner.suites.fragility import COLLAPSE, drift_limit, fit_fragility
 from swaylab.runner.suites.motions import Motions, Source
-from swaylab.runner.suites.pieces import Pieces
 from swaylab.runner.suites.result import SuiteResult
 from swaylab.runner.suites.running import gather, spool
-from swaylab.runner.suites.table import Layout
-from swaylab.runner.suites.workers import local_workers
+from swaylab.runner.suites.table import PeakTable
 from swaylab.study.loading import as_model, known_model
 
 FILES = ("peaks.csv", *RESULTS)
@@ -58,29 +57,29 @@ def suite(
     overwriting.refuse_other_results("suite", folder, FILES)
     finder = _model(subject).peak_finder()
     drawn = finder.draws(draws) if draws else Draws({})
-    layout = Layout(finder, list(drawn.values))
-    limits = list(dict.fromkeys(drift_limit(limit, layout.columns) for limit in drift_limits))
+    table = PeakTable(finder, list(drawn.values))
+    limits = list(dict.fromkeys(drift_limit(limit, table.columns) for limit in drift_limits))
     atomic.make_folder(folder)
 
-    pieces = Pieces(folder, layout)
-    with spool(folder) as table:
-        workers = local_workers() if scheduler is None else cluster_workers(scheduler)
-        with workers as pool, progress.task("Running", runs) as advance:
-            cut = batches(given.read(finder), np.array(scales, float), drawn.values, finder.runs_at_once)
-            found = gather(cut, layout, pieces, pool, table, advance)
+    checkpoints = Checkpoints(folder / "unfinished", table.key())
+    cut = batches(given.read(finder), np.array(scales, float), drawn.values, finder.runs_at_once)
+    with spool(folder) as rows:
+        with (
+            resumable_map(table.run, cut, Batch.key, checkpoints, scheduler) as finished,
+            progress.task("Running", runs) as advance,
+        ):
+            found = gather(finished, table, rows, advance)
         limits += [COLLAPSE] * bool(found.columns["collapsed"].any())
         left_out = [Notice("unreadable", f"left out: {reason}") for reason in given.unreadable.values()]
         warnings = _fewer([*given.warnings, *drawn.warnings, *found.warnings])
         result = SuiteResult(
             columns=found.columns,
-            intensities=layout.intensities,
-            demands=layout.overall,
+            intensities=table.intensities,
+            demands=table.overall,
             period=finder.period,
             draws=draws,
             limits=limits,
-            fragility=[
-                fit_fragility(limit, x, found.columns) for x in layout.intensities for limit in limits
-            ],
+            fragility=[fit_fragility(limit, x, found.columns) for x in table.intensities for limit in limits],
             unreadable=given.unreadable,
             resumed=found.resumed,
             warnings=[*left_out, *warnings, *_doubts(found.columns)],
@@ -89,10 +88,10 @@ def suite(
         overwriting.refuse_other_results("suite", folder, FILES)
         with atomic.staged(folder) as stage:
             with (stage / "peaks.csv").open("wb") as copy:
-                table.seek(0)
-                shutil.copyfileobj(table, copy)
+                rows.seek(0)
+                shutil.copyfileobj(rows, copy)
             write_results(stage, result.to_json(), suite_page(result))
-    pieces.clear()
+    checkpoints.clear()
     return result
 
 

@@ -25,15 +25,15 @@ def _cell(value: Any) -> str:
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;|\t\r\n]', text) else text
 
 
-def _line(cells: Iterable[Any]) -> str:
+def csv_line(cells: Iterable[Any]) -> str:
     return ",".join(map(_cell, cells)) + "\n"
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Write a CSV. Text that a spreadsheet would run as a formula gets a quote before it."""
     with Path(path).open("w", encoding="utf-8", errors="replace", newline="") as file:
-        file.write(_line(columns))
-        file.writelines(map(_line, rows))
+        file.write(csv_line(columns))
+        file.writelines(map(csv_line, rows))
 
 
 def _heading(name: str, signal: Signal) -> str:

@@ -1,1 +1,1 @@
-"""Many pieces of work that can be resumed, on this machine or on a cluster."""
+"""One resumable map, on this machine or on a Dask cluster, and the suites that run on it."""

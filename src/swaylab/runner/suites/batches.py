@@ -1,12 +1,12 @@
 """The runs of a suite, cut into batches. Motions are read as needed, so memory stays flat."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
 
+from swaylab.runner.checkpoints import digest
 from swaylab.runner.suites.motions import Motion
 from swaylab.solvers.runs import Runs
 
@@ -22,21 +22,13 @@ class Batch(NamedTuple):
     runs: Runs
     draw: Int[np.ndarray, " run"]
 
-    def digest(self) -> bytes:
+    def key(self) -> str:
         """Equal for batches that must give equal rows."""
         runs = self.runs
         signals = [signal for record in runs.records for signal in record.signals.values()]
         clocks = [(len(s.values), float(s.dt or 0), float(s.start), s.quantity) for s in signals]
-        hashed = hashlib.sha256(ascii((self.labels, clocks)).encode())
-        for array in (
-            runs.motion,
-            runs.scale,
-            self.draw,
-            *runs.values.values(),
-            *(s.values for s in signals),
-        ):
-            hashed.update(array.tobytes())
-        return hashed.digest()
+        cases = runs.motion, runs.scale, self.draw, *runs.values.values()
+        return digest(self.labels, clocks, *cases, *(s.values for s in signals))
 
 
 def batches(

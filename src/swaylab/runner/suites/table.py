@@ -1,16 +1,15 @@
 """The rows of peaks.csv."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from jaxtyping import Float
 
-from swaylab.base.errors import Notice
 from swaylab.base.units import SI_UNITS
 from swaylab.models.peaks import PeakFinder, Peaks
 from swaylab.models.ranges import MARGIN
 from swaylab.records.channels import inputs
+from swaylab.runner.checkpoints import Result, digest
 from swaylab.runner.suites import intensity
 from swaylab.runner.suites.batches import Batch
 
@@ -21,15 +20,11 @@ FLAGS = ("collapsed", "converged", "extrapolated")
 DIGITS = 6
 
 
-class Rows(NamedTuple):
-    """A batch's share of the table, from the column after `draw` on."""
+class PeakTable:
+    """The columns of peaks.csv for one model.
 
-    numbers: Float[np.ndarray, "run column"]
-    warnings: Sequence[Notice]
-
-
-class Layout:
-    """The columns for one model. `overall` are the demands that sum up a run, the main one first."""
+    `run` gives the `computed` ones. `overall` are the demands that sum up a run, the main one first.
+    """
 
     def __init__(self, finder: PeakFinder, drawn: Sequence[str]) -> None:
         self.finder = finder
@@ -44,13 +39,28 @@ class Layout:
         self._summaries += [DRIFT, RESIDUAL] * bool(self._drifts) + [ACCELERATION] * bool(self._floors)
         each = [f"{name} ({SI_UNITS[str(d.channel.measures)]})" for name, d in finder.demands.items()]
         self.overall = self._summaries or each[:4]
-        self.columns = ["record", "scale", "draw", *self.intensities, *self._summaries, *FLAGS, *each]
+        self.computed = [*self.intensities, *self._summaries, *FLAGS, *each]
         # An oscillator's one story has no name of its own.
         stories = [demands[i].story or "signed_" for i in self._drifts]
-        self.columns += [f"{story}residual_drift (m)" for story in stories]
-        self.columns += [f"{name} ({estimates[name].unit})".removesuffix(" ()") for name in drawn]
+        self.computed += [f"{story}residual_drift (m)" for story in stories]
+        self.computed += [f"{name} ({estimates[name].unit})".removesuffix(" ()") for name in drawn]
+        self.columns = ["record", "scale", "draw", *self.computed]
 
-    def run(self, batch: Batch) -> Rows:
+    def key(self) -> str:
+        """Equal for tables that must give equal rows for the same batch."""
+        model = self.finder.model
+        data, arrays = model.pack()
+        settings = [part.to_table() for part in (model.options, *model.channels.values())]
+        return digest(
+            self.columns,
+            self.finder.period,
+            dict(model.ranges),
+            settings,
+            data,
+            *map(np.asarray, arrays.values()),
+        )
+
+    def run(self, batch: Batch) -> Result:
         """The work of a batch. It needs no file, so it may be done on any machine."""
         finder, runs = self.finder, batch.runs
         peaks = finder.peaks(runs)
@@ -67,7 +77,8 @@ class Layout:
             residual,
             *runs.values.values(),
         ]
-        return Rows(_rounded(np.column_stack(columns)), peaks.warnings)
+        warnings = [(warning.code, warning.message) for warning in peaks.warnings]
+        return {"numbers": _rounded(np.column_stack(columns)), "warnings": warnings}
 
     def cells(self, batch: Batch, numbers: np.ndarray) -> list[list[Any]]:
         labels = [batch.labels[motion] for motion in batch.runs.motion]

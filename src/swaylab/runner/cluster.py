@@ -1,18 +1,16 @@
-"""Batches on a Dask cluster, run only by workers that have this very swaylab."""
+"""Tasks on a Dask cluster, run only by workers that have this very swaylab."""
 
 import logging
 import pickle
 import pkgutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from swaylab.base.errors import InputError, RunError
-from swaylab.runner.suites import fingerprint
-from swaylab.runner.suites.batches import Batch
-from swaylab.runner.suites.table import Rows
-from swaylab.runner.suites.workers import Pending, Work, Workers
+from swaylab.runner import fingerprint
+from swaylab.runner.workers import Pending, Workers
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -94,15 +92,15 @@ class _Cluster:
             others = f", and {len(odd) - 1} more cannot be used either" * (len(odd) > 1)
             raise RunError(f"the worker at {worker} has {has}{others}; {REINSTALL}")
 
-    def start(self, work: Work, batch: Batch) -> Pending:
+    def start(self, work: Callable[[Any], Any], item: Any) -> Pending:
         import cloudpickle
 
-        parcel = pickle.dumps(_Parcel(cloudpickle.dumps((work, batch))))
+        parcel = pickle.dumps(_Parcel(cloudpickle.dumps((work, item))))
         with self._in_touch():
             future = self._client.submit(pickle.loads, parcel, pure=False)
-        return lambda: self._rows(future)
+        return lambda: self._result(future)
 
-    def _rows(self, future: "Future") -> Rows:
+    def _result(self, future: "Future") -> Any:
         staffed = time.monotonic()
         while True:
             try:
@@ -124,12 +122,12 @@ class _Cluster:
             return error
         if isinstance(error, ImportError):
             return RunError(f"a worker cannot load the model ({error}); {REINSTALL}")
-        return RunError(f"a batch failed on the cluster ({type(error).__name__}: {error}); {RESUME}")
+        return RunError(f"a task failed on the cluster ({type(error).__name__}: {error}); {RESUME}")
 
     @contextmanager
     def _in_touch(self) -> Iterator[None]:
         try:
-            # Dask would try to reconnect, but it has cancelled every batch already.
+            # Dask would try to reconnect, but it has cancelled every task already.
             if self._client.status != "running":
                 raise ConnectionError
             yield
@@ -153,5 +151,5 @@ class _Parcel:
 def _run_checked(expected: str, job: bytes) -> bytes:
     if expected != fingerprint.FINGERPRINT:
         raise RunError(f"a worker has another swaylab; {REINSTALL}")
-    work, batch = pickle.loads(job)
-    return pickle.dumps(work(batch))
+    work, item = pickle.loads(job)
+    return pickle.dumps(work(item))

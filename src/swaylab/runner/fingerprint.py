@@ -14,4 +14,4 @@ def fingerprint(package: Path) -> str:
 
 
 # Taken once, so that a worker which outlives an upgrade is still known by the code that it loaded.
-FINGERPRINT = fingerprint(Path(__file__).parents[2])
+FINGERPRINT = fingerprint(Path(__file__).parents[1])
