@@ -2,16 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint
+.PHONY: demo test test-all lint
 
 demo: .venv/installed
 	$(BIN)/swaylab example three-story -o out/three-story
 
 # Each worker has one core, and most tests spend longer compiling than running.
-test: export OPENBLAS_NUM_THREADS = 1
-test: export XLA_FLAGS = --xla_backend_optimization_level=1 --xla_llvm_disable_expensive_passes=true
-test: .venv/installed-test
-	$(BIN)/python -m pytest -q -n auto --dist loadfile
+test test-all: export OPENBLAS_NUM_THREADS = 1
+test test-all: export XLA_FLAGS = --xla_backend_optimization_level=1 --xla_llvm_disable_expensive_passes=true
+test: TIER = -m "not slow"
+test test-all: .venv/installed-test
+	$(BIN)/python -m pytest -q -n auto --dist worksteal $(TIER)
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

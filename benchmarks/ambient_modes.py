@@ -4,16 +4,12 @@ python benchmarks/ambient_modes.py [ROW ...] [--draws N]
 """
 
 import argparse
-import sys
 import time
-from pathlib import Path
 
 import numpy as np
+from support.ambient import ambient, shear_modes
 
 from swaylab.methods.subspace import find_modes
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from ambient import ambient, shear_modes
 
 HERTZ, SHAPES = shear_modes()
 TALL_HERTZ, TALL_SHAPES = shear_modes(64, 0.4)

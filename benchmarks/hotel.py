@@ -8,8 +8,9 @@ import argparse
 import time
 
 import numpy as np
-from references import DATA, markdown
 from scipy.io import loadmat
+from support import markdown
+from support.references import DATA
 
 import swaylab
 from swaylab.mechanics.structures.modal import Modal

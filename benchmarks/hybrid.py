@@ -4,12 +4,11 @@ import sys
 import time
 from dataclasses import replace
 
-import hybrid_cases as cases
-import hybrid_opensees
 import hybrid_runs as runs
 import numpy as np
 from hybrid_runs import FACTORS, kept
-from references import markdown
+from support import hybrid_cases as cases
+from support import hybrid_opensees, markdown
 
 import swaylab
 from swaylab import Link, Loop, Setup, Specimen

@@ -8,9 +8,9 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-import hybrid_cases as cases
-import hybrid_opensees
 import numpy as np
+from support import hybrid_cases as cases
+from support import hybrid_opensees
 
 import swaylab
 from swaylab.estimation.problem import Problem

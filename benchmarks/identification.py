@@ -4,7 +4,16 @@ import sys
 import time
 
 import numpy as np
-from references import DATA, free_decay, linear_building, markdown, opensees_building, with_noise
+from support import markdown
+from support.references import (
+    DATA,
+    covers,
+    cramer_rao,
+    free_decay,
+    linear_building,
+    opensees_building,
+    with_noise,
+)
 
 import swaylab
 from swaylab import Channel, Record
@@ -33,10 +42,6 @@ def event(ground, dt, accelerations):
     return Record.from_arrays(
         {"ground": ground, **{f"a{n}": a for n, a in enumerate(accelerations.T, 1)}}, dt
     )
-
-
-def covers(estimate, truth):
-    return estimate.low <= truth <= estimate.high
 
 
 def yielding():
@@ -74,13 +79,6 @@ def sparse(draws=20):
             fit = swaylab.fit(swaylab.ShearBuilding(stories=5, mass=mass), records, accelerometers([2, 5]))
             given += [covers(e, truth[name]) for name, e in fit.parameters.items() if e.low is not None]
         yield [case, len(given), f"{np.mean(given):.1%}", draws * len(truth) - len(given)]
-
-
-def cramer_rao(time, truth, sigma):
-    """Standard deviations of omega and zeta, with the initial state unknown too."""
-    steps = 1e-6 * np.array([truth[0], 1e-2, truth[2], truth[2] * truth[0]])
-    slopes = [(free_decay(time, *(truth + d)) - free_decay(time, *(truth - d))) / 2 for d in np.diag(steps)]
-    return (sigma * steps * np.sqrt(np.linalg.inv(np.inner(slopes, slopes)).diagonal()))[:2]
 
 
 def decay(draws=200):

@@ -15,8 +15,8 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from pinn_cases import beam_b, cubic, linear, moving_load, truck
 from pinn_rows import TABLES, forecasts
+from support.pinn_cases import beam_b, cubic, linear, moving_load, truck
 
 import swaylab
 from swaylab.methods.papers.pinn import Pinn

@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import dataclass, field
 
-from pinn_cases import Case, beam_a, beam_b, cubic, linear, moving_load, truck
+from support.pinn_cases import Case, beam_a, beam_b, cubic, linear, moving_load, truck
 
 
 @dataclass(frozen=True)

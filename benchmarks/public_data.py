@@ -5,8 +5,9 @@ import time
 
 import numpy as np
 from hotel import hotel
-from references import DATA, markdown
 from scipy import io, signal
+from support import markdown
+from support.references import DATA
 
 import swaylab
 from swaylab import Channel, Record

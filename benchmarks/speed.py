@@ -14,9 +14,9 @@ from unittest import mock
 import jax
 import numpy as np
 import speed_opensees as opensees
-from references import markdown
 from speed_cases import SCALES, Building, command, cpu_seconds, ground_record, motion_files, one_core
 from speed_scaling import scaling
+from support import markdown
 
 import swaylab
 from swaylab.records.channels import RecordOptions

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
-from references import DATA
+from support.references import DATA
 
 import swaylab
 from swaylab.base.units import GRAVITY

@@ -5,8 +5,8 @@ import time
 from typing import NamedTuple
 
 import numpy as np
-from references import opensees_model
 from speed_cases import DAMPING, HARDENING
+from support.references import opensees_model
 
 TOLERANCE = 0.01
 STEPS = (0.02, 0.0125, 0.01, 0.008, 0.00625, 0.005, 0.004, 0.003125, 0.0025, 0.002, 0.00125, 0.001, 0.0005)

@@ -3,8 +3,9 @@
 import resource
 
 import numpy as np
-from references import markdown, with_noise
 from speed_cases import SCALES, Building, cpu_seconds, ground_record, one_core, shaking
+from support import markdown
+from support.references import with_noise
 
 import swaylab
 from swaylab.jobs.examples.three_story import BUILDING

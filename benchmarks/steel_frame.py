@@ -3,7 +3,8 @@
 import sys
 import time
 
-from references import DATA, markdown
+from support import markdown
+from support.references import DATA
 
 import swaylab
 from swaylab import Channel

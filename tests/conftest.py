@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -24,12 +23,9 @@ gc.set_threshold(100_000)
 
 
 def pytest_configure(config):
-    """Workers and the commands that they start share one new compilation cache, never the user's."""
-    if not hasattr(config, "workerinput"):
-        cache = tempfile.TemporaryDirectory(prefix="swaylab-tests-")
-        config.add_cleanup(cache.cleanup)
-        os.environ["JAX_COMPILATION_CACHE_DIR"] = cache.name
-        os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
+    """Runs, workers and the commands that they start share the checkout's compilation cache."""
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(config.rootpath / ".jax_cache"))
+    os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 
 
 @pytest.fixture(scope="session")

@@ -12,13 +12,14 @@ from swaylab.mechanics.structures import STRUCTURES
 from swaylab.methods import METHODS
 
 SAVED_MODELS = sorted(path.stem for path in SAVED.glob("*.sway"))
+PAPERS = {"deep-lstm", "sa-phy-gru"}
 
 
 def test_every_method_has_a_case():
     assert {method for method, _, _ in CASES.values()} == set(METHODS)
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", [pytest.param(c, marks=[pytest.mark.slow] * (c in PAPERS)) for c in CASES])
 def test_a_method_fits_saves_reopens_and_reports(case, tmp_path):
     fit = swaylab.fit(write_study(case, tmp_path), output=tmp_path / "out")
     assert {path.name for path in (tmp_path / "out").iterdir()} == {

@@ -119,6 +119,7 @@ def test_an_example_is_ready_to_fit(name, tmp_path):
         parse(words)
 
 
+@pytest.mark.slow
 def test_the_shaker_example_finds_the_stiffnesses_that_its_study_states(tmp_path, cli):
     run = cli("example", "roof-shaker", "-o", tmp_path, "--json")
     result = json.loads(run.out)

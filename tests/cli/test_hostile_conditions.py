@@ -91,6 +91,7 @@ def test_ctrl_c_while_writing_leaves_earlier_results_whole(earlier, cli, monkeyp
     assert contents(tmp_path / "out") == before
 
 
+@pytest.mark.slow
 def test_a_kill_while_writing_leaves_earlier_results_whole_and_the_folder_free(tmp_path, cli, monkeypatch):
     write_study(tmp_path, KNOWN)
     monkeypatch.chdir(tmp_path)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from damage import by_story, trials
+from damaged_building import by_story, trials
 
 import swaylab
 from swaylab.base.errors import InputError
@@ -14,6 +14,7 @@ from swaylab.study.loading import known_model
 from swaylab.study.refit import refitted
 
 
+@pytest.mark.slow
 def test_a_refit_finds_a_tenth_lost_in_one_story_of_five(tmp_path, cli):
     ((found, truth),) = trials(tmp_path, "refit stiffness", draw=0, stories=[2])
     assert by_story(found, "value") == pytest.approx(truth, abs=0.02)
@@ -31,17 +32,20 @@ def test_a_refit_finds_a_tenth_lost_in_one_story_of_five(tmp_path, cli):
         swaylab.fit(tmp_path / "after.toml", output=tmp_path / "before")
 
 
+@pytest.mark.slow
 def test_holding_a_damping_that_changed_is_warned_of(tmp_path):
     ((found, _),) = trials(tmp_path, "refit stiffness; the story's damping doubles", draw=0, stories=[2])
     assert found.warnings[0].code == "poor-fit" and "add the damping to refit" in found.warnings[0].message
 
 
+@pytest.mark.slow
 def test_the_example():
     changes = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "locate_damage.py"))["changes"]
     found = [changes[f"story.{story}.stiffness"].value for story in range(1, 6)]
     assert found == pytest.approx([0, 0, -0.1, 0, 0], abs=0.005)
 
 
+@pytest.mark.slow
 def test_with_no_mass_a_refit_stays_relative(tmp_path):
     def event(name, stiffness):
         truth = swaylab.Oscillator(mass=50, stiffness=stiffness, damping=30)
@@ -108,6 +112,7 @@ def test_refusals(folder, table, message):
         refitted(table, folder)
 
 
+@pytest.mark.slow
 def test_the_walk_through(tmp_path):
     before = swaylab.fit(write_example("damage", tmp_path))
     swaylab.save(before.model, tmp_path / "model.sway")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from opensees_export import DAMPING, building, drift_error, laws, run_script
+from exported_scripts import DAMPING, building, drift_error, laws, run_script
 from toy_model import CHANNELS, Toy
 
 import swaylab
@@ -30,6 +30,7 @@ def oscillator(**keys):
     return swaylab.Oscillator(**{"mass": 1, "stiffness": 150, "damping": 0.3, **keys})
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("opensees")
 class TestInOpenSees:
     @pytest.mark.parametrize("damping", DAMPING)

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 from buildings import CHANNELS, DAMPING, DT, MASS, STIFFNESS, codes, event
-from identification import covers, cramer_rao
-from references import free_decay, linear_building, with_noise
+from references import covers, cramer_rao, free_decay, linear_building, with_noise
 
 import swaylab
 from swaylab import Channel, Oscillator, Record, ShearBuilding, Unknown
@@ -125,6 +124,7 @@ def test_a_model_of_the_wrong_record_says_that_it_fits_poorly():
     )
 
 
+@pytest.mark.slow
 def test_intervals_allow_for_correlated_noise():
     clean, covered = event(0, noise=0), []
     for seed in range(8):

@@ -23,6 +23,7 @@ def test_finds_the_story_that_yielded_and_names_the_one_that_did_not(opensees):
     assert "story 2 never clearly yielded" in fit.warnings[0].message
 
 
+@pytest.mark.slow
 def test_finds_a_building_that_no_linear_one_resembles(opensees):
     pulse = np.sin(np.linspace(0, np.pi, 801)) ** 40
     ground = earthquake(1, 4.0, duration=8) + 3 * pulse
@@ -52,12 +53,14 @@ def duffing(seed):
 FORCED = {"f": Channel(unit="N"), "x": Channel(unit="m")}
 
 
+@pytest.mark.slow
 def test_a_cubic_spring_is_found():
     fit = swaylab.fit(Oscillator(spring="cubic"), duffing(0), FORCED)
     found = [fit.parameters[name].value for name in ("mass", "stiffness", "cubic_stiffness")]
     assert found == pytest.approx([1, 100, 1e4], rel=0.01)
 
 
+@pytest.mark.slow
 def test_a_neural_spring_learns_the_same_curve_untold(tmp_path):
     fit = swaylab.fit(Oscillator(spring="neural"), duffing(0), FORCED, test=duffing(1), output=tmp_path)
     assert fit.scores[-1].r2 > 0.995
@@ -74,6 +77,7 @@ def lopsided_damper(seed):
     return Record.from_arrays({"d": displacement - displacement[0], "f": force}, 0.004)
 
 
+@pytest.mark.slow
 def test_a_neural_loop_learns_lopsided_friction():
     channels = {"d": Channel(unit="m"), "f": Channel(unit="N", offset=False)}
     fit = swaylab.fit(Component(spring="neural-hysteretic"), lopsided_damper(0), channels)

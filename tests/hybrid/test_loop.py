@@ -130,6 +130,7 @@ def test_the_virtual_actuator_has_noise_and_limits():
     assert np.abs(np.diff(sine_through(max_velocity=0.01)[1][:, 2])).max() == pytest.approx(0.01 * 0.02)
 
 
+@pytest.mark.slow
 def test_ats_tracks_the_three_story_benchmark():
     setup = three_story(1, compensator="ats", expected_delay=0.024)
     modes = setup.structure.natural_modes({})
@@ -221,6 +222,7 @@ def test_the_motion_is_never_overwritten(tmp_path):
         hybrid_test(SETUP, tmp_path / "history.csv", output=tmp_path)
 
 
+@pytest.mark.slow
 def test_the_example_script():
     found = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "rehearse_a_hybrid_test.py"))
     assert found["plain"].history.trip.cause == "oscillation"

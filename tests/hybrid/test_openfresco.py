@@ -95,6 +95,7 @@ def test_the_client_keeps_to_the_protocol_and_to_the_clock():
     assert heard[-1][1] - began >= 79 * 0.005
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("then", "words"), [("close", "closed the connection"), ("hang", "no answer in time")]
 )
@@ -166,6 +167,7 @@ def test_a_port_in_use_is_refused():
         serve_lab(SETUP, f"tcp://127.0.0.1:{taken.getsockname()[1]}")
 
 
+@pytest.mark.slow
 def test_the_lab_command_listens_on_loopback(tmp_path):
     (tmp_path / "study.toml").write_text(STUDY)
     words = [
@@ -188,6 +190,7 @@ def test_the_lab_command_listens_on_loopback(tmp_path):
             lab.kill()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scheme", "ends", "integrator"),
     [("tcp", 1, ["NewmarkExplicit", 0.5]), ("udp", 2, ["KRAlphaExplicit", 0.5])],
@@ -200,6 +203,7 @@ def test_opensees_drives_the_laboratory_as_its_own_element(opensees, scheme, end
     assert served.result(30).steps == 300
 
 
+@pytest.mark.slow
 def test_the_client_drives_an_opensees_adapter(opensees):
     if (
         not shutil.which("unshare")

@@ -158,6 +158,7 @@ def test_an_interruption_keeps_the_step_in_hand(tmp_path, number):
     assert signal.getsignal(number) is before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_the_command_loses_nothing_when_it_is_stopped(tmp_path, number):
     (tmp_path / "study.toml").write_text(STUDY)

@@ -13,6 +13,8 @@ from swaylab.records.writing import write_record
 from swaylab.study.hybrid import read_hybrid
 from swaylab.study.study import read_study
 
+pytestmark = pytest.mark.slow
+
 COARSE = STUDY.replace('"5 ms"', '"20 ms"')
 YIELDING = COARSE.replace(
     "[specimen]", 'spring = "bilinear"\nyield_force = "500 N"\nhardening = 0.1\n[specimen]'

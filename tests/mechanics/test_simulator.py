@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 import numpy as np
 import pytest
-import simulator_accuracy as benchmark
+import simulator_errors
 from references import free_decay, linear_building
 
 import swaylab
@@ -76,14 +76,14 @@ def test_a_damping_model_gives_its_ratio_in_its_modes(kind, modes):
     assert close(response["floor.1.displacement"].values, exact)
 
 
-@pytest.mark.parametrize("period", benchmark.TEXTBOOK_INCHES)
+@pytest.mark.parametrize("period", simulator_errors.TEXTBOOK_INCHES)
 def test_el_centro_peaks_are_the_textbooks(shared_data, period):
-    assert abs(benchmark.spectrum_error(period)) < 0.002
+    assert abs(simulator_errors.spectrum_error(period)) < 0.002
 
 
 @pytest.mark.parametrize("spring", ["bilinear", "bouc-wen", "menegotto-pinto"])
 def test_yielding_drifts_are_those_of_opensees(opensees, spring):
-    error, ductility = benchmark.drift_error(spring, 3, GROUND, DT, substeps=20)
+    error, ductility = simulator_errors.drift_error(spring, 3, GROUND, DT, substeps=20)
     assert error < 0.01
     assert ductility > 2
 

@@ -1,5 +1,7 @@
 import pytest
-from berkeley import figures
+from berkeley_fit import figures
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.usefixtures("shared_data")

@@ -69,10 +69,12 @@ def test_it_simulates_at_another_step(fitted):
     assert np.abs(roof - expected).max() < 0.01 * np.abs(expected).max()
 
 
+@pytest.mark.slow
 def test_a_stated_number_of_modes_is_kept():
     assert len(swaylab.fit(Modal(modes=2), earthquake(0, 0.05), CHANNELS).modes) == 2
 
 
+@pytest.mark.slow
 def test_a_record_may_begin_in_motion():
     train, test = earthquake(0, 0.05, first=600), earthquake(1, first=600)
     fit = swaylab.fit(Modal(), train, CHANNELS, test=test, initial="fitted", warm_up=2.0)
@@ -80,6 +82,7 @@ def test_a_record_may_begin_in_motion():
     assert worst_held_out(fit) > 0.999
 
 
+@pytest.mark.slow
 def test_ground_and_a_force_together_give_absolute_displacement():
     def event(seed):
         sway, force = shaking(seed), 3000 * shaking(seed + 10)
@@ -97,6 +100,7 @@ def test_ground_and_a_force_together_give_absolute_displacement():
     assert worst_held_out(fit) > 0.9999
 
 
+@pytest.mark.slow
 def test_a_free_decay_needs_no_input():
     time = DT * np.arange(800)
     decay = free_decay(time, 12, 0.02) + free_decay(time, 40, 0.03, 0.5, 3)
@@ -105,6 +109,7 @@ def test_a_free_decay_needs_no_input():
     assert 2 * np.pi * np.array(frequencies(fit)) == pytest.approx([12, 40], rel=2e-3)
 
 
+@pytest.mark.slow
 def test_a_short_burst_of_unexplained_motion_earns_no_modes():
     clean, random = earthquake(0), np.random.default_rng(3)
     burst = signal.lfilter(*signal.butter(2, [0.1, 0.2], "bandpass"), random.normal(size=(1500, 3)), axis=0)
@@ -129,6 +134,7 @@ def softening_event(seed, size):
     return Record.from_arrays({"ground": ground, "x": x}, DT)
 
 
+@pytest.mark.slow
 def test_softening_is_found_saved_and_can_be_forbidden(tmp_path):
     train, test = [softening_event(0, 0.3), softening_event(1, 3)], softening_event(2, 1)
     channels = GROUND | {"x": {"unit": "m", "frame": "relative"}}

@@ -9,6 +9,8 @@ import pytest
 
 import swaylab
 
+pytestmark = pytest.mark.slow
+
 PAGE = Path(__file__).parents[2] / "docs" / "modal.md"
 
 

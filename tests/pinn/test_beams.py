@@ -8,6 +8,8 @@ from pinn_cases import beam_a, beam_b, moving_load, truck
 
 from swaylab import Beam, GreyBox, Pinn
 
+pytestmark = pytest.mark.slow
+
 
 def test_each_mode_has_its_own_frequency_and_the_span_moves_where_there_is_no_sensor():
     case, probe = beam_a(simulated=3, samples=500), beam_a(simulated=3, places=(0.15, 0.6))

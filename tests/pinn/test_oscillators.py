@@ -11,6 +11,8 @@ from swaylab import Channel, Oscillator, Pinn, Record
 from swaylab.methods.papers.pinn import findings, training
 from swaylab.solvers import solve
 
+pytestmark = pytest.mark.slow
+
 
 def codes(fit):
     return [warning.code for warning in fit.warnings]

@@ -11,6 +11,7 @@ from swaylab.jobs.example import write_example
 from swaylab.records.record import Signal
 
 
+@pytest.mark.slow
 def test_the_free_decay_example_saves_its_networks_and_labels_its_forecasts(tmp_path):
     fit = swaylab.fit(write_example("free-decay", tmp_path), output=tmp_path)
     assert not fit.warnings
@@ -26,6 +27,7 @@ def test_the_free_decay_example_saves_its_networks_and_labels_its_forecasts(tmp_
     assert np.abs(model.simulate(duration=2.4)["displacement"].values - own).max() < 2e-6
 
 
+@pytest.mark.slow
 def test_the_truck_example_is_weighed(tmp_path):
     swaylab.fit(write_example("truck", tmp_path), output=tmp_path)
     result = json.loads((tmp_path / "result.json").read_text())
@@ -36,6 +38,7 @@ def test_the_truck_example_is_weighed(tmp_path):
     assert "Deflected shape over time" in page and "Modal coordinate 3" in page
 
 
+@pytest.mark.slow
 def test_a_plain_network_is_saved_and_says_what_it_is(tmp_path):
     case = beam_a(samples=300)
     fit = case.fit(Pinn(physics_weight=0, layout="sequential"), 0)
@@ -45,6 +48,7 @@ def test_a_plain_network_is_saved_and_says_what_it_is(tmp_path):
     assert "knows no equation" in response.warnings[0].message
 
 
+@pytest.mark.slow
 def test_records_share_a_structure_and_a_later_one_is_predicted_from_its_start():
     cases = [linear(x0=x0, v0=v0, samples=300) for x0, v0 in ((1, 0), (-0.1, 0.5), (0.3, -0.4))]
     first, second, later = (case.record(seed) for seed, case in enumerate(cases))
@@ -101,6 +105,7 @@ def test_what_does_not_suit_is_refused(case, options, message):
         case.fit(Pinn(**options), 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", ["parallel", "sequential"])
 def test_a_known_beam_gives_its_motion_despite_a_dead_sensor(layout):
     case = moving_load(speed=0.25, samples=200)

@@ -95,6 +95,7 @@ def test_a_page_of_long_records_stays_small():
     assert len(render(Page("", "", [], [Section("", [Plot("", "", "", [curve])] * 100)]))) < 12e6
 
 
+@pytest.mark.slow
 def test_plots_are_drawn_when_seen_zoom_together_and_print(fit, show):
     tab = show(fit_page(fit, "Tower"))
     assert tab.locator("h2").first.inner_text() == "Warnings"
@@ -119,6 +120,7 @@ def test_plots_are_drawn_when_seen_zoom_together_and_print(fit, show):
     assert tab.locator(".js-plotly-plot").count() == tab.locator(".plot").count() == 17
 
 
+@pytest.mark.slow
 def test_users_text_stays_text_and_odd_values_are_gaps(show):
     odd = np.array([1, np.nan, np.inf, -np.inf, 1e300, 2, 3])
     curve = Curve(HOSTILE, 1.7e9 + np.arange(7.0) ** 2, odd)

@@ -41,10 +41,12 @@ def state_space():
     return fit(epochs=20)
 
 
+@pytest.mark.slow
 def test_attention_network_learns_from_records_of_unequal_length(attentive):
     assert min(score.r2 for score in attentive.scores if score.split == "test") > 0.9
 
 
+@pytest.mark.slow
 def test_report_shows_loss_terms_and_attention(attentive, folder):
     training = json.loads((folder / "result.json").read_text())["training"]
     assert set(training["loss_terms"]) == {"data", "velocity", "acceleration", "motion"}
@@ -56,6 +58,7 @@ def test_report_shows_loss_terms_and_attention(attentive, folder):
     assert not np.triu(shares, 1).any()
 
 
+@pytest.mark.slow
 def test_later_input_cannot_change_earlier_output(attentive):
     ground = event(9)["ground"].values
     changed = np.concatenate([ground[:60], 1 - 3 * ground[60:]])
@@ -64,6 +67,7 @@ def test_later_input_cannot_change_earlier_output(attentive):
     assert not np.allclose(before[60:], after[60:])
 
 
+@pytest.mark.slow
 def test_the_offline_form_does_see_later_input(attentive):
     data, arrays = attentive.model.pack()
     model = attentive.model
@@ -73,12 +77,14 @@ def test_the_offline_form_does_see_later_input(attentive):
     assert not np.allclose(predicted(offline, ground)[:60], predicted(offline, changed)[:60])
 
 
+@pytest.mark.slow
 def test_a_long_record_starts_as_its_beginning_alone(attentive):
     ground = event(9, 1500)["ground"].values
     whole, start = predicted(attentive.model, ground), predicted(attentive.model, ground[:900])
     np.testing.assert_allclose(whole[:900], start, atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("which", ["attentive", "state_space"])
 def test_a_saved_model_predicts_the_same(which, request, tmp_path):
     model, ground = request.getfixturevalue(which).model, event(9)["ground"].values
@@ -114,6 +120,7 @@ def test_an_at2_file_at_another_step_is_answered_on_its_own_clock(state_space, t
     assert "resampled" in [warning.code for warning in response.warnings]
 
 
+@pytest.mark.slow
 def test_two_forces_drive_two_outputs():
     def forced(seed):
         one, other = event(seed), event(seed + 50)
@@ -128,6 +135,7 @@ def test_two_forces_drive_two_outputs():
     assert min(score.r2 for score in result.scores) > 0.999
 
 
+@pytest.mark.slow
 def test_an_interrupted_fit_resumes_to_the_model_of_the_same_seed(tmp_path):
     def display(label, total):
         steps = iter(range(total))
@@ -146,6 +154,7 @@ def test_an_interrupted_fit_resumes_to_the_model_of_the_same_seed(tmp_path):
     assert jax.tree.all(jax.tree.map(np.array_equal, resumed.model.network, unbroken.model.network))
 
 
+@pytest.mark.slow
 def test_a_loss_that_overflows_stops_with_a_checkpoint(tmp_path):
     with pytest.raises(RunError, match="NaN or infinite"):
         fit(epochs=20, learning_rate=1e30, output=tmp_path)

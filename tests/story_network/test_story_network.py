@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from story_networks import DT, EXAMPLES, broadband, measured, respond
+from story_cases import DT, EXAMPLES, broadband, measured, respond
 
 import swaylab
 from swaylab import InputError, ShearBuilding
@@ -41,6 +41,7 @@ def shaken():
     return respond(THREE, broadband(0.02, 800, np.random.default_rng(0)), 800, shaken=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("architecture", ["lumped", "split"])
 def test_exact_records_give_the_constants_and_the_curve(one_story, architecture):
     fit = identify(ShearBuilding(stories=1), *recorded(one_story), StoryNetwork(architecture=architecture))
@@ -59,6 +60,7 @@ def test_exact_records_give_the_constants_and_the_curve(one_story, architecture)
     assert story["cubic"]["mass"] == pytest.approx(1000)
 
 
+@pytest.mark.slow
 def test_three_stories_are_saved_reported_and_predict_another_force(tmp_path):
     test, _ = recorded(respond(THREE, broadband(40, 300, np.random.default_rng(0)), 300))
     fit = identify(ShearBuilding(stories=3), *recorded(respond(THREE, THREE.sine, 300)), output=tmp_path)
@@ -73,6 +75,7 @@ def test_three_stories_are_saved_reported_and_predict_another_force(tmp_path):
     assert "Cubic least squares" in (tmp_path / "report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_noisy_accelerometers_on_shaking_ground_need_one_mass(shaken):
     building = ShearBuilding(stories=3, mass=[3000, "unknown", "unknown"])
     fit = identify(building, *recorded(shaken, 0.02, shaken=True))
@@ -82,12 +85,14 @@ def test_noisy_accelerometers_on_shaking_ground_need_one_mass(shaken):
     assert not fit.warnings
 
 
+@pytest.mark.slow
 def test_noisy_networks_give_no_intervals_unless_refined(one_story):
     fit = identify(ShearBuilding(stories=1), *recorded(one_story, 0.01), StoryNetwork(refine=False))
     assert all(estimate.low is None for estimate in fit.parameters.values())
     assert "set refine = true" in messages(fit)
 
 
+@pytest.mark.slow
 def test_a_record_that_begins_in_motion_is_flagged_until_its_start_is_fitted():
     record, channels = recorded(
         respond(ONE, broadband(600, 600, np.random.default_rng(0)), 600), 0.01, first=200
@@ -98,6 +103,7 @@ def test_a_record_that_begins_in_motion_is_flagged_until_its_start_is_fitted():
     assert found(fit, "stiffness") == pytest.approx(ONE.stiffness, rel=0.01)
 
 
+@pytest.mark.slow
 def test_yielding_is_flagged(one_story):
     _, motions = one_story
     drift, force, shear = motions["displacement"][:, 0], 0.0, [0.0]
@@ -122,6 +128,7 @@ def test_one_steady_sine_is_refused(cubic, frequency, noise):
         identify(ShearBuilding(stories=1), *recorded(response, noise, first=900))
 
 
+@pytest.mark.slow
 def test_two_steady_sines_fix_the_mass():
     pairs = [recorded(steady(ONE._replace(frequency=hertz)), 0.01, first=900) for hertz in (1.27, 3)]
     fit = identify(ShearBuilding(stories=1), [record for record, _ in pairs], pairs[0][1], initial="fitted")

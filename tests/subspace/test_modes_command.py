@@ -19,6 +19,7 @@ def bare_table(tmp_path):
     return tmp_path / "logger.csv"
 
 
+@pytest.mark.slow
 def test_from_a_bare_table_to_json_and_a_report(command, bare_table, tmp_path):
     options = ["--dt", "0.01", "--band", "10,50", "--channels", "Roof, first", "--json"]
     run = command("modes", bare_table, "-o", tmp_path / "out", *options)

@@ -66,6 +66,7 @@ def test_matrices_under_a_force_match_the_exact_solution(tmp_path):
     assert by_story(peaks, ACCELERATIONS, "m/s2")[0] == pytest.approx(abs(a).max(0), 0.02)
 
 
+@pytest.mark.slow
 def test_collapse_under_gravity_is_marked_and_counted_in_the_fragility(tmp_path):
     weak = swaylab.ShearBuilding(**{**YIELDING, "hardening": 0.0, "height": 1.5}, p_delta=True)
     motion = motions(1, duration=12)[0]

@@ -95,6 +95,7 @@ def after_the_first_batch(action):
     return progress.shown_by(contextmanager(lambda label, total: (yield advance)))
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_local_table_whatever_it_loses(farm, tmp_path, monkeypatch):
     def table(name):
         return (tmp_path / name / "peaks.csv").read_bytes()
@@ -123,6 +124,7 @@ def test_a_cluster_gives_the_local_table_whatever_it_loses(farm, tmp_path, monke
     assert table("cut") == table("local")
 
 
+@pytest.mark.slow
 def test_what_stops_a_cluster_is_said(farm, tmp_path, monkeypatch):
     farm.staff(bare="none")
     with pytest.raises(RunError, match="has no swaylab"):

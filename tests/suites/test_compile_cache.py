@@ -39,6 +39,7 @@ def test_the_entries_longest_unused_are_dropped(environment, tmp_path, monkeypat
     assert sorted(path.name for path in folder.iterdir()) == ["a-cache", "c-cache", "notes"]
 
 
+@pytest.mark.slow
 def test_programs_are_kept_only_when_asked_and_damaged_ones_are_replaced(environment, tmp_path):
     script = f"""
 import os, sys, swaylab.cli.main

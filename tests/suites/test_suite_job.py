@@ -44,6 +44,7 @@ def interrupted(*arguments, **options):
         swaylab.suite(*arguments, **options)
 
 
+@pytest.mark.slow
 def test_a_killed_command_keeps_earlier_results_and_resumes(tmp_path, cli):
     swaylab.save(known_model(BUILDING, {}, RecordOptions()), tmp_path / "model.sway")
     paths, out = written(motions(40), tmp_path), tmp_path / "out"

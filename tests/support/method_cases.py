@@ -11,7 +11,7 @@ from swaylab.mechanics.springs import SPRINGS
 from swaylab.records.channels import RecordOptions
 from swaylab.study.loading import known_model
 
-SAVED = Path(__file__).parent / "saved"
+SAVED = Path(__file__).parents[1] / "saved"
 DT = 0.02
 
 FORCED = """

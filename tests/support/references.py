@@ -5,13 +5,7 @@ from pathlib import Path
 import numpy as np
 from scipy import signal
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-
-
-def markdown(columns, rows):
-    print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
-    for row in rows:
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 
 
 def with_noise(clean, share, random):
@@ -88,3 +82,14 @@ def opensees_building(spring, mass, stiffness, yield_force, damping, ground, dt,
         a[sample] = [ops.nodeAccel(i, 1) + ground[sample] for i in floors]
     ops.wipe()
     return np.diff(u, axis=1, prepend=0), a
+
+
+def covers(estimate, truth):
+    return estimate.low <= truth <= estimate.high
+
+
+def cramer_rao(time, truth, sigma):
+    """Standard deviations of omega and zeta, with the initial state unknown too."""
+    steps = 1e-6 * np.array([truth[0], 1e-2, truth[2], truth[2] * truth[0]])
+    slopes = [(free_decay(time, *(truth + d)) - free_decay(time, *(truth - d))) / 2 for d in np.diag(steps)]
+    return (sigma * steps * np.sqrt(np.linalg.inv(np.inner(slopes, slopes)).diagonal()))[:2]
