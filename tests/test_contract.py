@@ -1,6 +1,7 @@
 """What every method must do, and what every release must still open."""
 
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -28,6 +29,7 @@ def test_a_method_fits_saves_reopens_and_reports(case, tmp_path):
         "report.html",
     }
 
+    assert pickle.loads(pickle.dumps(fit)).scores == fit.scores
     reopened = swaylab.load(tmp_path / "out/model.sway")
     assert dict(reopened.estimates) == dict(fit.parameters)
     assert np.isfinite(prediction(fit.model)).all()

@@ -6,10 +6,12 @@ import pytest
 from toy_model import CHANNELS, Toy, event, problem
 
 from swaylab.base.errors import InputError, Notice
+from swaylab.base.notices import merged
 from swaylab.models.base import Fit
 from swaylab.models.ranges import extrapolation, training_ranges
 from swaylab.records.channels import RecordOptions
 from swaylab.records.record import Record, Signal
+from swaylab.report import fit_page
 from swaylab.scoring.assessment import assess
 
 TRAIN = [event(seed, duration=10, dt=0.02) for seed in range(2)]
@@ -86,7 +88,7 @@ def test_many_records_give_few_warnings_and_few_figures():
     assert "likewise in 88 more records" in fit.warnings[0].message
     assert any("chan2" in notice.message for notice in fit.warnings)
 
-    titles = [section.title for section in fit.sections[-1].items]
+    titles = [section.title for section in fit_page(fit, "").sections[-1].items]
     worst = min(test, key=lambda r: sum(s.r2 for s in fit.scores if s.record == r.name))
     assert len(titles) <= 12
     assert titles[0] == f"{worst.name} (test, worst of 90)"
@@ -103,3 +105,21 @@ def test_extrapolation_needs_ranges_and_a_like_quantity():
     velocity = Record({"ground": replace(strong["ground"], quantity="velocity")})
     assert not extrapolation(model, velocity, quiet)
     assert "predicted" in extrapolation(model, velocity, model.predict(strong))[0].message
+
+
+def test_warnings_are_counted_past_a_few_records_but_never_within_one():
+    dead = {Notice("dead-channel", f"a: chan{n} is dead"): "a" for n in range(5)}
+    assert merged(dead, 2, dead) == list(dead)
+    first, last = merged(dead, 2)
+    assert (first.message, last.message) == ("a: chan0 is dead", "a: chan1 is dead (and 3 more of this kind)")
+
+
+def test_scoring_builds_no_figures(monkeypatch):
+    def refuse(*_):
+        raise AssertionError("drawn")
+
+    monkeypatch.setattr(Toy, "explain", refuse)
+    fit = assess(Fit(model=Toy(channels=CHANNELS), sections=[refuse]), problem(TRAIN, CHANNELS), [TEST])
+    np.testing.assert_allclose(*fit.predictions[-1].scored("roof"), atol=1e-9)
+    with pytest.raises(AssertionError, match="drawn"):
+        fit_page(fit, "")

@@ -12,7 +12,6 @@ def test_values_worked_by_hand():
     measured, predicted = [1, -4, 3, 0], [2, -2, 3, 1]
     assert scores.r2(measured, predicted) == pytest.approx(1 - 6 / 26)
     assert scores.rmse(measured, predicted) == pytest.approx(math.sqrt(1.5))
-    assert scores.mae(measured, predicted) == 1
     assert scores.nrmse(measured, predicted) == pytest.approx(math.sqrt(1.5) / 7)
     assert scores.peak_error(measured, predicted) == -0.25
 

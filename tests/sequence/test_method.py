@@ -12,6 +12,7 @@ import swaylab
 from swaylab import Channel, InputError, Record, RunError
 from swaylab.base import progress
 from swaylab.methods.papers.sequence import SequenceNetwork
+from swaylab.report import fit_page
 from swaylab.scoring.scores import r2
 
 TRAIN = [event(0, 120), event(1, 100, 0.5), event(2, 120, 2.0), event(3, 90), event(4, 120)]
@@ -53,7 +54,8 @@ def test_report_shows_loss_terms_and_attention(attentive, folder):
     assert training["validation_records"][0] in {record.name for record in TRAIN}
     page = (folder / "report.html").read_text()
     assert "Loss terms" in page and "Time looked at" in page
-    (shares,) = (section.items[0].z for section in attentive.sections if section.title == "Attention")
+    sections = fit_page(attentive, "").sections
+    (shares,) = (section.items[0].z for section in sections if section.title == "Attention")
     np.testing.assert_allclose(shares.sum(axis=1), 1, atol=1e-5)
     assert not np.triu(shares, 1).any()
 

@@ -10,6 +10,7 @@ from swaylab.base.errors import InputError
 from swaylab.estimation.mass_scale import per_unit_mass
 from swaylab.mechanics.structures.base import Structure
 from swaylab.records.channels import Channels, RecordOptions, inputs, outputs
+from swaylab.records.offsets import without_offsets
 from swaylab.records.record import Record
 
 FEWEST_SAMPLES = 16
@@ -31,6 +32,10 @@ class Problem:
     scratch: Path | None = None
     per_unit_mass: bool = False
     unit_mass: str | None = None
+
+    def zeroed(self, records: Sequence[Record]) -> Sequence[Record]:
+        """The records without the offset of any raw ground motion."""
+        return [without_offsets(record, self.channels, self.options) for record in records]
 
     def skipped(self, record: Record) -> int:
         """The samples at a record's start that a fit does not count."""

@@ -10,14 +10,12 @@ from swaylab.base import atomic, overwriting
 from swaylab.base.errors import InputError
 from swaylab.estimation.adam import CHECKPOINT
 from swaylab.estimation.problem import Problem
-from swaylab.hybrid.problem import HybridProblem
 from swaylab.jobs.results import RESULTS, write_results
 from swaylab.mechanics.structures.base import Structure
 from swaylab.methods.grey_box import GreyBox
 from swaylab.models.base import Fit, Method
 from swaylab.records.channels import Channel, Channels, RecordOptions, inputs
 from swaylab.records.lookup import resolve_quantities
-from swaylab.records.offsets import without_offsets
 from swaylab.records.preparing import prepare
 from swaylab.records.record import Record
 from swaylab.report import fit_page
@@ -124,7 +122,11 @@ def _check(method: Method, problem: Problem, test: Sequence[Record]) -> None:
 def _run(method: Method, problem: Problem, test: Sequence[Record], folder: Path | None, title: str) -> Fit:
     if folder:
         atomic.make_folder(folder)
-    problem, test = _zeroed(method, problem, test)
+    # Where no offset is fitted, a raw ground motion loses its own, as it will in `simulate`.
+    if not method.fits_offsets:
+        problem = replace(problem, train=problem.zeroed(problem.train))
+    if not (method.fits_offsets and problem.options.warm_up):
+        test = problem.zeroed(test)
     result = assess(method.fit(problem), problem, test)
     if folder:
         check_folder(folder)  # a long fit leaves time for the folder to change
@@ -132,19 +134,6 @@ def _run(method: Method, problem: Problem, test: Sequence[Record], folder: Path 
             saving.write(result.model, stage / "model.sway", {"name": method.name, **method.to_table()})
             write_results(stage, to_json(result), fit_page(result, title))
     return result
-
-
-def _zeroed(method: Method, problem: Problem, test: Sequence[Record]) -> tuple[Problem, Sequence[Record]]:
-    """Where no offset is fitted, a raw ground motion loses its own, as it will in `simulate`."""
-
-    def zeroed(records: Sequence[Record]) -> list[Record]:
-        return [without_offsets(record, problem.channels, problem.options) for record in records]
-
-    if isinstance(problem, HybridProblem):
-        return problem, test
-    if method.name == "sequence":
-        return replace(problem, train=zeroed(problem.train)), zeroed(test)
-    return problem, test if problem.options.warm_up else zeroed(test)
 
 
 def to_json(result: Fit) -> dict[str, Any]:

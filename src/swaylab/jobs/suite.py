@@ -10,6 +10,7 @@ import numpy as np
 
 from swaylab.base import atomic, overwriting, progress
 from swaylab.base.errors import InputError, Notice
+from swaylab.base.notices import merged
 from swaylab.jobs.results import RESULTS, write_results
 from swaylab.mechanics.structures.base import Structure
 from swaylab.models.base import Fit, Model
@@ -71,7 +72,7 @@ def suite(
             found = gather(finished, table, rows, advance)
         limits += [COLLAPSE] * bool(found.columns["collapsed"].any())
         left_out = [Notice("unreadable", f"left out: {reason}") for reason in given.unreadable.values()]
-        warnings = _fewer([*given.warnings, *drawn.warnings, *found.warnings])
+        warnings = merged([*given.warnings, *drawn.warnings, *found.warnings], MAX_ALIKE)
         result = SuiteResult(
             columns=found.columns,
             intensities=table.intensities,
@@ -116,15 +117,6 @@ def _count_runs(motions: int, scales: Sequence[float], draws: int) -> int:
     if runs > MAX_RUNS:
         raise InputError(f"the suite has {runs:,} runs, past the limit of {MAX_RUNS:,}; split the motions")
     return runs
-
-
-def _fewer(warnings: Sequence[Notice]) -> list[Notice]:
-    kept = []
-    for code, count in Counter(warning.code for warning in warnings).items():
-        kept += [warning for warning in warnings if warning.code == code][:MAX_ALIKE]
-        if count > MAX_ALIKE:
-            kept.append(Notice(code, f"and {count - MAX_ALIKE} more of this kind"))
-    return kept
 
 
 def _doubts(columns: dict[str, np.ndarray]) -> list[Notice]:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
@@ -15,6 +15,7 @@ from swaylab.estimation.problem import Problem
 from swaylab.estimation.results import Estimates, Mode, Score
 from swaylab.models.display import Section
 from swaylab.models.peaks import PeakFinder
+from swaylab.models.prediction import Prediction
 from swaylab.models.ranges import extrapolation
 from swaylab.records.channels import Channels, RecordOptions, inputs
 from swaylab.records.preparing import prepare
@@ -111,15 +112,21 @@ class Fit:
 
     `fitted` holds the method's own account of each training record, where that is more than
     `model.predict` can know: a fitted initial state, load or sensor offset.
-    `details` are further entries of result.json. `scores` are added by `assess`, not by the method.
+    `details` are further entries of result.json. Each of `sections` builds a part of the report when
+    called; it is a `partial` of a module's function, so that a fit can be pickled.
+    `predictions`, one for each training and test record, are added by `assess`, not by the method.
     """
 
     model: Model
     warnings: Sequence[Notice] = ()
-    sections: Sequence[Section] = ()
+    sections: Sequence[Callable[[], Section]] = ()
     fitted: Sequence[Record] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
-    scores: Sequence[Score] = ()
+    predictions: Sequence[Prediction] = ()
+
+    @property
+    def scores(self) -> Sequence[Score]:
+        return [score for prediction in self.predictions for score in prediction.scores]
 
     @property
     def parameters(self) -> Estimates:
@@ -134,6 +141,8 @@ class Method(Settings, ABC):
     """Frozen settings with one `fit`. `name` is its name in a study."""
 
     name: ClassVar[str]
+    # A method that does not fit the offset of a raw ground motion is given records without it.
+    fits_offsets: ClassVar[bool] = True
     seed: int = Field(0, ge=0, lt=2**32)
 
     @abstractmethod

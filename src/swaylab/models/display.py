@@ -8,8 +8,8 @@ import numpy as np
 
 from swaylab.base.errors import Notice
 
-# The records that a page draws one by one.
-MAX_RECORDS = 12
+# The records that a page draws one by one, and the channels of each.
+MAX_RECORDS, MAX_CHANNELS = 12, 6
 
 Cell = str | int | float | None
 Style = Literal["line", "dashed", "points", "line-points"]

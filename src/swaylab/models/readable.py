@@ -2,6 +2,9 @@
 
 import math
 
+from swaylab.base.units import SI_UNITS
+from swaylab.records.channels import Channel
+
 # For each SI unit, rising: (the smallest magnitude shown in it, its size in SI, its name).
 _UNITS = {
     "m": [(0, 1e-6, "µm"), (1e-4, 1e-3, "mm"), (1, 1, "m")],
@@ -30,3 +33,8 @@ def r2_text(r2: float) -> str:
         return f"{r2:.2g}"
     nines = -math.floor(math.log10(max(1 - r2, 1e-6)))
     return f"{r2:z.{max(3, nines + 1)}f}"
+
+
+def shown_unit(channel: Channel, peak: float) -> tuple[float, str]:
+    """The size in SI, and the name, of the unit to show a channel in."""
+    return readable(peak, SI_UNITS.get(channel.measures or "", ""))

@@ -8,19 +8,28 @@ from swaylab.models.display import Cell, Page, Section, Table
 from swaylab.models.readable import r2_text, readable
 from swaylab.report.mode_figures import modes_section
 from swaylab.report.numbers import significant, with_interval
+from swaylab.report.record_figures import choose_shown, histories_section, typical_section
+from swaylab.report.score_tables import scores_section
 
 NOT_FIXED = "not fixed by the records"
 
 
 def fit_page(fit: Fit, title: str) -> Page:
-    # The first section of a fit that has been scored is the picture that goes with the summary.
-    opening = 1 if fit.scores else 0
-    sections = list(fit.sections[:opening])
+    """The report of any fit. All its tables and figures are built here, and not before."""
+    predictions, channels, sections = fit.predictions, fit.model.channels, []
+    if fit.scores:
+        sections.append(typical_section(predictions, channels))
     if fit.parameters:
         sections.append(_parameters_section(fit.parameters))
     if fit.modes:
         sections.append(modes_section(fit.modes, "Modes of the fitted model at small amplitude."))
-    return Page(title, _summary(fit), fit.warnings, [*sections, *fit.sections[opening:]])
+    if fit.scores:
+        shown = choose_shown(predictions)
+        others = {each.label: each for each in predictions if each not in shown.values()}
+        sections += fit.model.explain({label: each.inputs for label, each in (shown | others).items()})
+        sections.append(scores_section(predictions, channels, own_account=bool(fit.fitted)))
+        sections.append(histories_section(shown, len(predictions), channels))
+    return Page(title, _summary(fit), fit.warnings, [*sections, *(build() for build in fit.sections)])
 
 
 def _summary(fit: Fit) -> str:

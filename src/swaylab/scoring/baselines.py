@@ -1,4 +1,4 @@
-"""Simple rivals. A model has shown something only where it beats them."""
+"""Simple predictions to compare with. A model has shown something only where it beats them."""
 
 from collections.abc import Sequence
 
@@ -24,13 +24,13 @@ class Baselines:
     def predict(self, record: Record) -> dict[str, dict[str, np.ndarray]]:
         """For each output channel, the prediction of each baseline that has a meaning there."""
         names = outputs(self._channels)
-        rivals = {name: {ZERO: np.zeros(record.samples)} for name in names}
+        found = {name: {ZERO: np.zeros(record.samples)} for name in names}
         for name, values in self._ground_copies(record).items():
-            rivals[name][GROUND] = values
+            found[name][GROUND] = values
         if self._filter:
             for name, values in zip(names, self._filter.predict(record).T, strict=True):
-                rivals[name][FILTER] = values
-        return rivals
+                found[name][FILTER] = values
+        return found
 
     def _ground_copies(self, record: Record) -> dict[str, np.ndarray]:
         """A rigid structure. Relative to the ground it does not move, which is the zero baseline."""

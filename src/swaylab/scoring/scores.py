@@ -21,10 +21,6 @@ def rmse(measured: ArrayLike, predicted: ArrayLike) -> float:
     return math.sqrt(np.mean(_error(measured, predicted) ** 2))
 
 
-def mae(measured: ArrayLike, predicted: ArrayLike) -> float:
-    return float(np.mean(np.abs(_error(measured, predicted))))
-
-
 def nrmse(measured: ArrayLike, predicted: ArrayLike) -> float:
     """RMSE as a fraction of the measured range, maximum less minimum."""
     span = float(np.ptp(np.asarray(measured, dtype=float)))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -170,7 +171,7 @@ class DeepLstm(Method):
         closed = self._train(start, series, 1, closed_loop_error if held_out else None, problem.scratch)
         model = replace(model, closed=closed.weights)
         fitted = runs.replayed(model, given, problem) if recorded else []
-        return Fit(model=model, sections=[_training_section(closed, leaky)], fitted=fitted)
+        return Fit(model=model, sections=[partial(_training_section, closed, leaky)], fitted=fitted)
 
     def _train(
         self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import jax.numpy as jnp
@@ -130,7 +131,6 @@ class HybridSurrogate(Method):
             weights=weights,
             scales=scales,
         )
-        curve = Curve("training runs", np.arange(len(errors)), 100 * np.array(errors), "line-points")
         text = (
             f"{sum(x.size for x in weights)} weights were fitted through the closed loop to {len(lessons)} "
             f"{'recorded' if recorded else 'simulated'} runs. "
@@ -139,14 +139,15 @@ class HybridSurrogate(Method):
         return Fit(
             model=model,
             warnings=list(runs.doubts(lessons, setup)) if recorded else [],
-            sections=[
-                Section(
-                    "Training", [Plot("Error of the drifts", "Step", "NRMSE (%)", [curve], log_y=True)], text
-                )
-            ],
+            sections=[partial(_training_section, errors, text)],
             fitted=runs.replayed(model, lessons, problem) if recorded else [],
             details={"training_nrmse_percent": 100 * errors[-1]},
         )
+
+
+def _training_section(errors: list[float], text: str) -> Section:
+    curve = Curve("training runs", np.arange(len(errors)), 100 * np.array(errors), "line-points")
+    return Section("Training", [Plot("Error of the drifts", "Step", "NRMSE (%)", [curve], log_y=True)], text)
 
 
 def _story(direction: np.ndarray) -> tuple[int, float]:

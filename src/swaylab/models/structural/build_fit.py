@@ -1,6 +1,7 @@
 """From fitted values and their covariance to a model, its intervals, and what the records could not fix."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ def build_fit(polished: Polished, problem: Problem) -> Fit:
     return Fit(
         model=model,
         warnings=warnings,
-        sections=[_basis(model, misfit.structure.unknowns(), offsets, best.covariance.inflation)],
+        sections=[partial(_basis, model, misfit.structure.unknowns(), offsets, best.covariance.inflation)],
         fitted=fitted,
         details={"interpolation": interpolation, "offsets": offsets},
     )

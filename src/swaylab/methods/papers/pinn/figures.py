@@ -6,31 +6,38 @@ import numpy as np
 
 from swaylab.mechanics.structures.beam import Beam
 from swaylab.methods.papers.pinn.histories import History
-from swaylab.methods.papers.pinn.stage import State
-from swaylab.models.display import Cell, Curve, Heatmap, Plot, Section, Shade, Style, Table, Tone
-from swaylab.models.readable import readable
+from swaylab.methods.papers.pinn.model import WithNetworks
+from swaylab.models.display import (
+    MAX_CHANNELS,
+    Cell,
+    Curve,
+    Heatmap,
+    Plot,
+    Section,
+    Shade,
+    Style,
+    Table,
+    Tone,
+)
+from swaylab.models.readable import readable, shown_unit
 from swaylab.records.channels import Channels, outputs
-from swaylab.scoring.record_figures import MAX_CHANNELS, shown_unit
 
 MAX_RECORDS = 3
 MAX_TIMES = 600
 TIME = "Time (s)"
 
 
-def sections(state: State, histories: Sequence[History]) -> list[Section]:
-    weight = state.goals[0].physics_weight
+def section(model: WithNetworks, histories: Sequence[History], weight: float) -> Section:
+    """`weight` is that of the equation of motion in the loss."""
+    points = [len(times) for times, _ in histories[0].residuals]
     networks: list[list[Cell]] = [
-        [
-            strand.mode + 1,
-            " x ".join(map(str, strand.coordinate.hidden.widths)),
-            len(strand.points) if weight else 0,
-        ]
-        for strand in state.strands[0]
+        [mode + 1, " x ".join(map(str, coordinate.hidden.widths)), points[mode] if points else 0]
+        for mode, coordinate in enumerate(next(iter(model.networks.values())).coordinates)
     ]
     unexplained = [
         [h.record.name, name, 100 * share]
         for h in histories
-        for name, share in zip(outputs(state.channels), h.unexplained.tolist(), strict=True)
+        for name, share in zip(outputs(model.channels), h.unexplained.tolist(), strict=True)
     ]
     tables = [
         Table("Networks", ["Mode", "Hidden layers", "Points where the equation holds"], networks),
@@ -54,21 +61,21 @@ def sections(state: State, histories: Sequence[History]) -> list[Section]:
         if weight
         else "Plain sine networks of time were trained on the readings alone, with no equation of motion."
     )
-    records = [Section(h.record.name, list(_figures(state, h))) for h in histories[:MAX_RECORDS]]
-    return [Section("The networks", [*tables, *records], text)]
+    records = [Section(h.record.name, list(_figures(model, h))) for h in histories[:MAX_RECORDS]]
+    return Section("The networks", [*tables, *records], text)
 
 
-def _figures(state: State, history: History) -> Iterator[Plot | Heatmap]:
+def _figures(model: WithNetworks, history: History) -> Iterator[Plot | Heatmap]:
     time, end = history.time, float(history.record.time[-1])
     shades = [Shade("forecast", end, float(time[-1]))] if len(time) > history.record.samples else []
     if shades:
-        yield from _forecasts(history, state.channels, shades)
+        yield from _forecasts(history, model.channels, shades)
     for mode, q in enumerate(history.coordinates.T, 1):
         size, unit = readable(np.abs(q).max(), "m")
-        title = f"Modal coordinate {mode}" if isinstance(state.structure, Beam) else "Displacement"
+        title = f"Modal coordinate {mode}" if isinstance(model.structure, Beam) else "Displacement"
         yield Plot(title, TIME, f"q ({unit})", [Curve("network", time, q / size, tone="predicted")], shades)
-    if isinstance(state.structure, Beam):
-        yield from _deflections(state.structure, history, shades)
+    if isinstance(model.structure, Beam):
+        yield from _deflections(model.structure, history, shades)
     if history.residuals:
         curves = [Curve(f"mode {mode}", t, 100 * r) for mode, (t, r) in enumerate(history.residuals, 1)]
         yield Plot(

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from swaylab.base.errors import Notice
 from swaylab.estimation.problem import Problem
 from swaylab.estimation.results import Mode
-from swaylab.methods.papers.pinn.figures import sections
+from swaylab.methods.papers.pinn.figures import section
 from swaylab.methods.papers.pinn.histories import History, history
 from swaylab.methods.papers.pinn.model import Networks, PinnModel, PlainNetworkModel
 from swaylab.methods.papers.pinn.spread import spread
@@ -88,9 +89,8 @@ def _fit(
             h.record.name: dict(zip(names, h.unexplained.tolist(), strict=True)) for h in histories
         },
     }
-    return Fit(
-        model=model, warnings=warnings, sections=sections(state, histories), fitted=fitted, details=details
-    )
+    sections = [partial(section, model, histories, state.goals[0].physics_weight)]
+    return Fit(model=model, warnings=warnings, sections=sections, fitted=fitted, details=details)
 
 
 def _unmeasured(mode: Mode) -> Mode:

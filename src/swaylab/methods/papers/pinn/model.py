@@ -39,7 +39,7 @@ class Networks:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _WithNetworks(Model):
+class WithNetworks(Model):
     structure: Assembled
     networks: Mapping[str, Networks]
 
@@ -85,7 +85,7 @@ def _unpack_networks(data: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) 
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PinnModel(StructuralModel, _WithNetworks):
+class PinnModel(StructuralModel, WithNetworks):
     """`simulate` integrates the identified equation; `network_motion` evaluates the networks."""
 
     kind = "pinn"
@@ -100,7 +100,7 @@ class PinnModel(StructuralModel, _WithNetworks):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PlainNetworkModel(_WithNetworks):
+class PlainNetworkModel(WithNetworks):
     """Networks of time with no equation. They repeat the first training record, whatever the input."""
 
     kind = "plain-network"

@@ -1,6 +1,7 @@
 """Training a sequence network on a few records."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import ClassVar, Self
 
 import jax
@@ -31,6 +32,7 @@ class SequenceNetwork(Method):
     """Learns the response to any input from a few events, with no model of the structure."""
 
     name: ClassVar[str] = "sequence"
+    fits_offsets = False
     preset: Name = "state-space"
     causal: bool = True
     epochs: int = Field(1200, ge=1, le=1_000_000)
@@ -151,7 +153,7 @@ class SequenceNetwork(Method):
         return Fit(
             model=model,
             warnings=_resampling(problem, dt),
-            sections=[training_figures.section(trained, floors, names)],
+            sections=[partial(training_figures.section, trained, floors, names)],
             details={"training": training_figures.summary(trained, floors, names)},
         )
 

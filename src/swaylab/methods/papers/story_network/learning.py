@@ -4,6 +4,7 @@ lumped:  y = m x'' + c d' + N(d)            split:  y = m x'' + c d' + k d + N(d
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -99,11 +100,8 @@ def _trained(equation: Equation, split: bool, random: np.random.Generator) -> tu
 
     weights, inner = best[:count] * force / peaks, best[count:]
     straight = float(weights[-1]) if split else 0.0
-    at_rest, slope, _ = NETWORK.derivatives(inner, np.zeros(1))
-
-    def curve(d: Samples) -> Samples:
-        return straight * d + force * (NETWORK(inner, d / reach) - at_rest)
-
+    _, slope, _ = NETWORK.derivatives(inner, np.zeros(1))
+    curve = partial(_curve, inner, straight, force, reach)
     beside = reach * np.array([-0.01, 0.01])
     reading = Reading(
         span=(min(float(drift.min()), 0.0), max(float(drift.max()), 0.0)),
@@ -113,3 +111,8 @@ def _trained(equation: Equation, split: bool, random: np.random.Generator) -> tu
         weight=straight if split else None,
     )
     return weights[: equation.direct.shape[1]], reading
+
+
+def _curve(weights: np.ndarray, straight: float, force: float, reach: float, drift: Samples) -> Samples:
+    """The spring's force in SI, from a network of the drift over `reach` to the force over `force`."""
+    return straight * drift + force * (NETWORK(weights, drift / reach) - NETWORK(weights, np.zeros(1)))

@@ -84,7 +84,7 @@ class StoryNetwork(Method):
                 *_warnings(stories, fit, problem, refine, clean),
                 *_moving(signals, problem),
             ],
-            sections=[account.section(stories, details), *fit.sections],
+            sections=[partial(account.section, stories, details), *fit.sections],
             details={**fit.details, "story_network": details},
         )
 

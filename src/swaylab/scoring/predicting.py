@@ -1,14 +1,15 @@
-"""One record put to a model: what was measured, what was predicted, and the scores."""
+"""Predict one record from its inputs, and score each output beside the baselines."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from swaylab.base.errors import InputError, Notice
 from swaylab.estimation.results import Score
 from swaylab.models.base import Model
+from swaylab.models.prediction import Prediction
 from swaylab.models.ranges import extrapolation
 from swaylab.records import channels
 from swaylab.records.record import Record, Signal
@@ -16,58 +17,32 @@ from swaylab.scoring import scores
 from swaylab.scoring.baselines import Baselines
 
 # A prediction that has run away is scored as this multiple of the measured peak, so that scores stay numbers.
-RUNAWAY = 1e6
+MAX_OVERSHOOT = 1e6
 
 
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """`inputs` is all that the model was given. The first `lead_in` samples are not scored."""
-
-    split: str
-    record: Record
-    inputs: Record
-    predicted: Mapping[str, np.ndarray]
-    lead_in: int
-    scores: Sequence[Score]
-    warnings: Sequence[Notice]
-
-    @property
-    def label(self) -> str:
-        return f"{self.record.name} ({'test' if self.split == 'test' else 'training'})"
-
-    @property
-    def mean_r2(self) -> float:
-        known = [score.r2 for score in self.scores if score.r2 is not None]
-        return float(np.mean(known)) if known else -math.inf
-
-    def scored(self, channel: str) -> tuple[np.ndarray, np.ndarray]:
-        """The measured and the predicted samples that count."""
-        return self.record[channel].values[self.lead_in :], self.predicted[channel][self.lead_in :]
-
-
-def run_trial(
+def scored_prediction(
     model: Model, baselines: Baselines, record: Record, split: str, fitted: Record | None = None
-) -> Trial:
+) -> Prediction:
     """Score `fitted`, a method's own account of a training record, or else a free run of the model."""
     inputs = _inputs_only(record, channels.inputs(model.channels))
     lead_in = _lead_in_samples(record, model.options.warm_up)
     if fitted is not None:
-        prediction = fitted
+        response = fitted
     elif lead_in:
         early = {name: replace(s, values=s.values[:lead_in]) for name, s in record.signals.items()}
-        prediction = model.predict_after(Record(early, record.name), inputs)
+        response = model.predict_after(Record(early, record.name), inputs)
     else:
-        prediction = model.predict(inputs)
+        response = model.predict(inputs)
 
-    warnings = [*record.warnings, *prediction.warnings]
+    warnings = [*record.warnings, *response.warnings]
     if split == "test":
-        warnings += extrapolation(model, inputs, prediction)
+        warnings += extrapolation(model, inputs, response)
     predicted, found = {}, []
-    for name, rivals in baselines.predict(inputs).items():
-        values = prediction[name].values[: record.samples]
+    for name, baseline in baselines.predict(inputs).items():
+        values = response[name].values[: record.samples]
         if not np.isfinite(values).all():
             warnings.append(Notice("poor-fit", f"{record.name}: the prediction does not stay finite"))
-        bound = RUNAWAY * (np.abs(record[name].values).max() or 1.0)
+        bound = MAX_OVERSHOOT * (np.abs(record[name].values).max() or 1.0)
         predicted[name] = np.clip(np.nan_to_num(values, nan=bound), -bound, bound)
         measured, ours = record[name].values[lead_in:], predicted[name][lead_in:]
         found.append(
@@ -78,10 +53,10 @@ def run_trial(
                 r2=_if_defined(scores.r2(measured, ours)),
                 rmse=scores.rmse(measured, ours),
                 peak_error=_if_defined(scores.peak_error(measured, ours)),
-                baselines={k: _if_defined(scores.r2(measured, v[lead_in:])) for k, v in rivals.items()},
+                baselines={k: _if_defined(scores.r2(measured, v[lead_in:])) for k, v in baseline.items()},
             )
         )
-    return Trial(split, record, inputs, predicted, lead_in, found, warnings)
+    return Prediction(split, record, inputs, predicted, lead_in, found, warnings)
 
 
 def _inputs_only(record: Record, names: Sequence[str]) -> Record:

@@ -4,32 +4,25 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from swaylab.base.units import SI_UNITS
 from swaylab.estimation.results import Score
-from swaylab.models.display import MAX_RECORDS, Curve, Plot, Section, Shade
-from swaylab.models.readable import r2_text, readable
+from swaylab.models.display import MAX_CHANNELS, MAX_RECORDS, Curve, Plot, Section, Shade
+from swaylab.models.prediction import Prediction
+from swaylab.models.readable import r2_text, shown_unit
 from swaylab.records.channels import Channel, Channels, inputs
-from swaylab.scoring.trials import Trial
 
-MAX_CHANNELS = 6
 SPECTRUM_POINTS = 400
 
 
-def shown_unit(channel: Channel, peak: float) -> tuple[float, str]:
-    """The size in SI, and the name, of the unit to show a channel in."""
-    return readable(peak, SI_UNITS.get(channel.measures or "", ""))
-
-
-def choose_trials(trials: Sequence[Trial]) -> dict[str, Trial]:
-    """Trials by a label of their own, test records first. Of too many: a spread from worst to best."""
-    test = [trial for trial in trials if trial.split == "test"]
-    train = [trial for trial in trials if trial.split == "train"]
+def choose_shown(predictions: Sequence[Prediction]) -> dict[str, Prediction]:
+    """Predictions by a label of their own, test records first. Of too many: a spread from worst to best."""
+    test = [each for each in predictions if each.split == "test"]
+    train = [each for each in predictions if each.split == "train"]
     train_count = min(len(train), max(3, MAX_RECORDS - len(test)))
-    chosen: dict[str, Trial] = {}
+    chosen: dict[str, Prediction] = {}
     for word, group, count in (("test", test, MAX_RECORDS - train_count), ("training", train, train_count)):
         notes = dict.fromkeys(range(len(group)), word)
         if len(group) > count:
-            group = sorted(group, key=lambda trial: -trial.mean_r2)
+            group = sorted(group, key=lambda each: -each.mean_r2)
             last, middle = len(group) - 1, (len(group) - 1) // 2
             ranks = _spread(len(group), count if count % 2 else count - 1)
             ranks[len(ranks) // 2] = middle
@@ -41,31 +34,31 @@ def choose_trials(trials: Sequence[Trial]) -> dict[str, Trial]:
     return chosen
 
 
-def typical_section(trials: Sequence[Trial], channels: Channels) -> Section:
+def typical_section(predictions: Sequence[Prediction], channels: Channels) -> Section:
     """The one history with the median R², among the test records if there are any."""
-    tested = [trial for trial in trials if trial.split == "test"]
-    pairs = [(trial, score) for trial in tested or trials for score in trial.scores]
+    tested = [each for each in predictions if each.split == "test"]
+    pairs = [(each, score) for each in tested or predictions for score in each.scores]
     ranked = sorted((pair for pair in pairs if pair[1].r2 is not None), key=lambda pair: pair[1].r2 or 0.0)
-    trial, score = ranked[(len(ranked) - 1) // 2] if ranked else pairs[0]
-    plot = _history(f"{score.channel} in {score.record}", trial, score, channels[score.channel])
+    each, score = ranked[(len(ranked) - 1) // 2] if ranked else pairs[0]
+    plot = _history(f"{score.channel} in {score.record}", each, score, channels[score.channel])
     if tested:
         return Section("A typical prediction", [plot], "The median by R², of records that the fit never saw.")
     return Section("A typical match", [plot], "The median by R², of the records that were fitted.")
 
 
-def histories_section(shown: Mapping[str, Trial], total: int, channels: Channels) -> Section:
+def histories_section(shown: Mapping[str, Prediction], total: int, channels: Channels) -> Section:
     text = "Drag across a plot to zoom, and double-click to see all of it again."
     if len(shown) < total:
         text += (
             f" Of the {total} records, {len(shown)} are drawn: "
             "the worst, the median and the best by mean R², and others evenly spread between them."
         )
-    records = [_record_section(label, trial, channels) for label, trial in shown.items()]
+    records = [_record_section(label, each, channels) for label, each in shown.items()]
     return Section("Measured and predicted", records, text)
 
 
-def _record_section(label: str, trial: Trial, channels: Channels) -> Section:
-    record, time, scores = trial.record, trial.record.time, list(trial.scores)
+def _record_section(label: str, each: Prediction, channels: Channels) -> Section:
+    record, time, scores = each.record, each.record.time, list(each.scores)
     text = f"{time[-1] - time[0]:.4g} s, sampled at {1 / record.dt:.4g} Hz."
     if len(scores) > MAX_CHANNELS:
         ranked = sorted(scores, key=lambda score: -np.inf if score.r2 is None else score.r2)
@@ -81,18 +74,18 @@ def _record_section(label: str, trial: Trial, channels: Channels) -> Section:
     for score in scores:
         name = score.channel
         size, unit = shown_unit(channels[name], np.abs(record[name].values).max())
-        histories.append(_history(name, trial, score, channels[name]))
-        curves = _pair(*(amplitude_spectrum(values / size, record.dt) for values in trial.scored(name)))
+        histories.append(_history(name, each, score, channels[name]))
+        curves = _pair(*(amplitude_spectrum(values / size, record.dt) for values in each.scored(name)))
         height = f"Fourier amplitude ({unit} · s)" if unit else "Fourier amplitude"
         spectra.append(Plot(f"{name}: spectrum", "Frequency (Hz)", height, curves, log_x=True, log_y=True))
     return Section(label, [*histories, *spectra], text)
 
 
-def _history(title: str, trial: Trial, score: Score, channel: Channel) -> Plot:
-    time, measured = trial.record.time, trial.record[score.channel].values
+def _history(title: str, each: Prediction, score: Score, channel: Channel) -> Plot:
+    time, measured = each.record.time, each.record[score.channel].values
     size, unit = shown_unit(channel, np.abs(measured).max())
-    curves = _pair((time, measured / size), (time, trial.predicted[score.channel] / size))
-    shades = [Shade("warm-up", time[0], time[trial.lead_in])] if trial.lead_in else []
+    curves = _pair((time, measured / size), (time, each.predicted[score.channel] / size))
+    shades = [Shade("warm-up", time[0], time[each.lead_in])] if each.lead_in else []
     title = title if score.r2 is None else f"{title}: R² {r2_text(score.r2)}"
     return Plot(title, "Time (s)", _axis(channel, unit), curves, shades, wide=True)
 

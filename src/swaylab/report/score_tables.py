@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from swaylab.models.display import Cell, Section, Table
-from swaylab.models.readable import r2_text
+from swaylab.models.prediction import Prediction
+from swaylab.models.readable import r2_text, shown_unit
 from swaylab.records.channels import Channels, outputs
 from swaylab.scoring import scores
 from swaylab.scoring.baselines import FILTER, GROUND, ZERO
-from swaylab.scoring.record_figures import shown_unit
-from swaylab.scoring.trials import Trial
 
-_RIVALS = {ZERO: "R² of zero", GROUND: "R² of ground", FILTER: "R² of filter"}
+_COLUMNS = {ZERO: "R² of zero", GROUND: "R² of ground", FILTER: "R² of filter"}
 _MEANINGS = {
     ZERO: "no motion at all (zero)",
     GROUND: "a copy of the ground's motion (ground)",
@@ -24,19 +23,19 @@ FOLD_FROM = 25
 MAX_ROWS = 2000
 
 
-def scores_section(trials: Sequence[Trial], channels: Channels, own_account: bool) -> Section:
-    rivals = [name for name in _RIVALS if any(name in score.baselines for score in trials[0].scores)]
-    test = [trial for trial in trials if trial.split == "test"]
-    train = [trial for trial in trials if trial.split == "train"]
+def scores_section(predictions: Sequence[Prediction], channels: Channels, own_account: bool) -> Section:
+    baselines = [name for name in _COLUMNS if any(name in score.baselines for score in predictions[0].scores)]
+    test = [each for each in predictions if each.split == "test"]
+    train = [each for each in predictions if each.split == "train"]
     splits = [
         (title, group) for title, group in (("Test records", test), ("Training records", train)) if group
     ]
     items: list[Table | Section] = []
     for title, group in splits:
         many = len(group) >= SUMMARY_FROM
-        listing = _listing(f"{title}, one by one" if many else title, group, channels, rivals)
+        listing = _listing(f"{title}, one by one" if many else title, group, channels, baselines)
         if many:
-            items.append(_summary(f"{title}: summary of {len(group)}", group, channels, rivals))
+            items.append(_summary(f"{title}: summary of {len(group)}", group, channels, baselines))
         folded = many and len(listing.rows) >= FOLD_FROM
         items.append(Section(listing.title, [listing]) if folded else listing)
 
@@ -47,19 +46,21 @@ def scores_section(trials: Sequence[Trial], channels: Channels, own_account: boo
         text.append("There are no test records, so nothing here shows how well other events are predicted.")
     if own_account:
         text.append("Training scores include what was fitted to each record, such as sensor offsets.")
-    if trials[0].lead_in:
+    if predictions[0].lead_in:
         text.append("The warm-up at the start of each record is not scored.")
     text.append(
-        f"The model should beat these simple rivals: {'; '.join(_MEANINGS[name] for name in rivals)}."
+        f"The model should beat these simple baselines: {'; '.join(_MEANINGS[name] for name in baselines)}."
     )
     return Section("Scores", items, " ".join(text))
 
 
-def _summary(title: str, trials: Sequence[Trial], channels: Channels, rivals: Sequence[str]) -> Table:
+def _summary(
+    title: str, predictions: Sequence[Prediction], channels: Channels, baselines: Sequence[str]
+) -> Table:
     rows = []
     for index, name in enumerate(outputs(channels)):
-        own = [trial.scores[index] for trial in trials]
-        measured, predicted = np.hstack([trial.scored(name) for trial in trials])
+        own = [each.scores[index] for each in predictions]
+        measured, predicted = np.hstack([each.scored(name) for each in predictions])
         low, median, high = _quantiles([score.r2 for score in own], [0.25, 0.5, 0.75])
         peaks = [abs(score.peak_error) for score in own if score.peak_error is not None]
         rows.append(
@@ -70,19 +71,26 @@ def _summary(title: str, trials: Sequence[Trial], channels: Channels, rivals: Se
                 None if np.isnan(low) else f"{_r2(low)} to {_r2(high)}",
                 f"{np.median(peaks):.1%}" if peaks else None,
                 f"{max(peaks):.1%}" if peaks else None,
-                *(_r2(_quantiles([s.baselines.get(rival) for s in own], [0.5])[0]) for rival in rivals),
+                *(
+                    _r2(_quantiles([s.baselines.get(baseline) for s in own], [0.5])[0])
+                    for baseline in baselines
+                ),
             ]
         )
     columns = ["Channel", "Pooled R²", "Median R²", "Quartiles", "Median peak error", "Worst peak error"]
-    note = "Pooled R² joins the records end to end, so the strongest decide it. The rivals' R² are medians."
-    return Table(title, [*columns, *(_RIVALS[name] for name in rivals)], rows, note)
+    note = (
+        "Pooled R² joins the records end to end, so the strongest decide it. The baselines' R² are medians."
+    )
+    return Table(title, [*columns, *(_COLUMNS[name] for name in baselines)], rows, note)
 
 
-def _listing(title: str, trials: Sequence[Trial], channels: Channels, rivals: Sequence[str]) -> Table:
+def _listing(
+    title: str, predictions: Sequence[Prediction], channels: Channels, baselines: Sequence[str]
+) -> Table:
     rows: list[list[Cell]] = []
-    for trial in trials:
-        for score in trial.scores:
-            peak = float(np.abs(trial.scored(score.channel)[0]).max())
+    for each in predictions:
+        for score in each.scores:
+            peak = float(np.abs(each.scored(score.channel)[0]).max())
             size, unit = shown_unit(channels[score.channel], peak)
             rows.append(
                 [
@@ -92,12 +100,12 @@ def _listing(title: str, trials: Sequence[Trial], channels: Channels, rivals: Se
                     f"{score.rmse / size:.3g} {unit}".strip(),
                     f"{peak / size:.4g} {unit}".strip(),
                     None if score.peak_error is None else f"{score.peak_error:+.1%}",
-                    *(_r2(score.baselines.get(rival)) for rival in rivals),
+                    *(_r2(score.baselines.get(baseline)) for baseline in baselines),
                 ]
             )
     columns = ["Record", "Channel", "R²", "RMSE", "Measured peak", "Peak error"]
     note = f"The first {MAX_ROWS} of {len(rows)} rows; result.json has them all." * (len(rows) > MAX_ROWS)
-    return Table(title, [*columns, *(_RIVALS[name] for name in rivals)], rows[:MAX_ROWS], note)
+    return Table(title, [*columns, *(_COLUMNS[name] for name in baselines)], rows[:MAX_ROWS], note)
 
 
 def _quantiles(values: Sequence[float | None], levels: Sequence[float]) -> np.ndarray:
