@@ -1,9 +1,9 @@
 """Frozen, checked settings: one class serves a table of the study file and the Python API."""
 
+import inspect
 import math
 from collections.abc import Mapping
-from contextvars import ContextVar
-from typing import TYPE_CHECKING, Annotated, Any, Self, get_args
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, get_args
 
 from pydantic import (
     BaseModel,
@@ -12,6 +12,7 @@ from pydantic import (
     Field,
     PlainSerializer,
     ValidationError,
+    ValidationInfo,
     model_validator,
 )
 from pydantic_core import ErrorDetails
@@ -24,18 +25,25 @@ if TYPE_CHECKING:
 else:
     ModelMetaclass = type(BaseModel)
 
-_units_required: ContextVar[bool] = ContextVar("units_required", default=False)
+# The validation context of a table that comes from a file.
+FROM_FILE = "from a file"
+
+# What a constructor takes for a dimensional value: a number in SI, or a text with its unit.
+Amount = float | str
 
 
-def in_si(value: object, unit: str) -> float:
-    """A value such as "2 t" in the SI `unit`. A bare number is SI in Python, and refused in a study."""
+def in_si(value: object, unit: str, context: object = None) -> float:
+    """A value such as "2 t" in the SI `unit`. A bare number is SI in Python, and refused in a study.
+
+    A validator must pass on its `info.context`, which says which of the two it is reading.
+    """
     if isinstance(value, str):
         number = units.to_si(value, unit)
     elif isinstance(value, bool) or not hasattr(value, "__float__"):
         raise ValueError(f'expected a value such as "{f"1 {unit}".strip()}", not {value!r}')
     else:
         number = float(value)
-        if unit and number != 0 and _units_required.get():
+        if unit and number != 0 and context == FROM_FILE:
             raise ValueError(f'{value} needs its unit, as in "{value} {unit}"')
     if not math.isfinite(number):
         raise ValueError(f"{value} is not a finite number")
@@ -53,8 +61,11 @@ class Measured:
     def __init__(self, unit: str) -> None:
         self.unit = unit
 
+    def _read(self, value: object, info: ValidationInfo) -> float:
+        return in_si(value, self.unit, info.context)
+
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
-        read = BeforeValidator(lambda value: in_si(value, self.unit))
+        read = BeforeValidator(self._read)
         write = PlainSerializer(lambda value: with_unit(value, self.unit))
         return handler.generate_schema(Annotated[source, read, write])
 
@@ -65,7 +76,7 @@ Hertz = Annotated[float, Measured("Hz"), Field(ge=0)]
 
 
 class _Checked(ModelMetaclass):
-    """Makes a constructor fail as a study file does, with one line."""
+    """Makes a constructor fail as a study file does, with one line, and `help` show the keys alone."""
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         try:
@@ -73,9 +84,35 @@ class _Checked(ModelMetaclass):
         except ValidationError as error:
             raise InputError(_one_line(error, cls.__name__)) from None
 
+    def __dir__(cls) -> list[str]:
+        return ["from_table", "to_table"]
+
+    @property
+    def __signature__(cls: Any) -> inspect.Signature:
+        empty, fields = inspect.Parameter.empty, cls.model_fields
+        defaults = {key: empty if info.is_required() else info.default for key, info in fields.items()}
+        keys = [
+            inspect.Parameter(key.lstrip("*"), inspect.Parameter.VAR_KEYWORD)
+            if key.startswith("**")
+            else inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default)
+            for key, default in {**cls.shorthand, **defaults, **cls.shorthand}.items()
+        ]
+        return inspect.Signature(sorted(keys, key=lambda key: key.kind))
+
+    @__signature__.setter
+    def __signature__(cls, generated: object) -> None:
+        """pydantic's own lacks the shorthand, and exists only once the class has been used."""
+
 
 class Settings(BaseModel, metaclass=_Checked):
-    """Base of every table of a study."""
+    """Base of every table of a study.
+
+    Type checkers take a constructor's keys from the fields. Where it accepts more than a field holds, such as
+    "2 t" for a float, the class declares an `__init__` for them alone.
+    """
+
+    # The keys that `expand` adds or makes optional, with their defaults. "**name" stands for any others.
+    shorthand: ClassVar[Mapping[str, object]] = {}
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", validate_by_name=True, serialize_by_alias=True, defer_build=True
@@ -84,13 +121,10 @@ class Settings(BaseModel, metaclass=_Checked):
     @classmethod
     def from_table(cls, table: object, place: str = "") -> Self:
         """Read a table of a file, where every dimensional value carries its unit."""
-        token = _units_required.set(True)
         try:
-            return cls.model_validate(table)
+            return cls.model_validate(table, context=FROM_FILE)
         except ValidationError as error:
             raise InputError(_one_line(error, place)) from None
-        finally:
-            _units_required.reset(token)
 
     def to_table(self) -> dict[str, Any]:
         """Plain data that `from_table` reads back, with every default resolved."""

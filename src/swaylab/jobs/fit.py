@@ -15,6 +15,7 @@ from swaylab.mechanics.structures.base import Structure
 from swaylab.methods.grey_box import GreyBox
 from swaylab.models.base import Fit, Method
 from swaylab.records.channels import Channel, Channels, RecordOptions, inputs
+from swaylab.records.entries import Records
 from swaylab.records.lookup import resolve_quantities
 from swaylab.records.preparing import prepare
 from swaylab.records.record import Record
@@ -24,14 +25,14 @@ from swaylab.study import saving
 from swaylab.study.loading import load_problem, source_files
 from swaylab.study.overlap import refuse_overlap
 from swaylab.study.roles import with_roles
-from swaylab.study.study import blamed_on, read_study
+from swaylab.study.study import Study, blamed_on, read_study
 
 FILES = ("model.sway", *RESULTS)
 
 
 def fit(
     subject: str | os.PathLike[str] | Structure | None,
-    train: Record | Sequence[Record] = (),
+    train: Record | Sequence[Record] | Records = (),
     channels: Channels | None = None,
     *,
     test: Record | Sequence[Record] = (),
@@ -61,18 +62,23 @@ def fit(
             f"cannot fit a {type(subject).__name__}; give a study file, or a structure such as "
             "swaylab.Oscillator(). To refit a model, save it and name it in a study's structure.from"
         )
+    described = {n: c if isinstance(c, Channel) else Channel(**c) for n, c in (channels or {}).items()}
+    method = method or GreyBox()
+    if isinstance(train, Records):
+        if test or options:
+            raise InputError("Records holds the test records and the options too; give them to it")
+        study = Study(Path("Fit"), subject, described, train.options, train.train, train.test, method)
+        return _run(method, *_loaded(study, method, folder), folder, "Fit")
     train, test = _records(train), _records(test)
     if not train or not channels:
         raise InputError("give the records to fit, and a Channel for each sensor")
     settings = RecordOptions(**options)
-    described = {name: c if isinstance(c, Channel) else Channel(**c) for name, c in channels.items()}
     resolved = with_roles(resolve_quantities(described, train[0]), subject)
     train, test = (
         [prepare(_named(record, f"{split} {n}"), resolved, settings) for n, record in enumerate(records, 1)]
         for split, records in (("train", train), ("test", test))
     )
     problem = Problem(structure=subject, channels=resolved, train=train, options=settings, scratch=folder)
-    method = method or GreyBox()
     _check(method, problem, test)
     return _run(method, problem, test, folder, "Fit")
 
@@ -87,12 +93,17 @@ def _fit_study(path: Path, method: Method | None, folder: Path | None) -> Fit:
     study = read_study(path)
     method = method or study.method
     with blamed_on(path):
-        if folder:
-            overwriting.refuse_inputs([folder / name for name in FILES], source_files(study))
-        problem, test = load_problem(study, folder)
-        _check(method, problem, test)
+        problem, test = _loaded(study, method, folder)
     title = path.resolve().parent.name if path.stem.lower() == "study" else path.stem
     return _run(method, problem, test, folder, title)
+
+
+def _loaded(study: Study, method: Method, folder: Path | None) -> tuple[Problem, list[Record]]:
+    if folder:
+        overwriting.refuse_inputs([folder / name for name in FILES], source_files(study))
+    problem, test = load_problem(study, folder)
+    _check(method, problem, test)
+    return problem, test
 
 
 def _records(given: Record | Sequence[Record]) -> list[Record]:

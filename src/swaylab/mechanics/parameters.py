@@ -22,12 +22,18 @@ class Unknown:
     max: float | str | None = None
     tied: bool = False
 
+    def __repr__(self) -> str:
+        hints = {key: hint for key, hint in vars(self).items() if hint is not None and hint is not False}
+        return f"Unknown({', '.join(f'{key}={hint!r}' for key, hint in hints.items())})"
+
 
 UNKNOWN = Unknown()
 HINTS = ("start", "min", "max")
 
 # A float or `Unknown` in a study, and an array with one entry a lane inside a solver.
 Value = Any
+# What a constructor takes for one: a number in SI, a text with its unit, or an `Unknown` or its table.
+Given = float | str | Unknown | Mapping[str, Any]
 
 # What a parameter does. A `weight` is a network's or a spline's: it means nothing alone, and many sets of
 # weights give one law. `initial` is the state at the first sample, and `offset` a sensor's zero.
@@ -68,22 +74,22 @@ class Spec:
     def _read_field(self, given: Any, info: Any) -> Any:
         unit = self.unit_in(info.data)
         if not self.many:
-            return self._read(given, unit)
+            return self._read(given, unit, info.context)
         listed = isinstance(given, list | tuple) or getattr(given, "ndim", 0) > 0
-        return tuple(self._read(entry, unit) for entry in (given if listed else [given]))
+        return tuple(self._read(entry, unit, info.context) for entry in (given if listed else [given]))
 
-    def _read(self, given: Any, unit: str) -> float | Unknown:
+    def _read(self, given: Any, unit: str, context: object) -> float | Unknown:
         if isinstance(given, str) and given.strip().lower() == "unknown":
             return UNKNOWN
         if isinstance(given, Unknown):
             given = {key: value for key, value in vars(given).items() if value is not None}
         if not isinstance(given, Mapping):
-            return self._allowed(in_si(given, unit), given)
+            return self._allowed(in_si(given, unit, context), given)
         for key in given.keys() - {*HINTS, "tied"}:
             raise ValueError(f"unrecognised key {key!r}; {suggestion(key, [*HINTS, 'tied'])}")
         if not isinstance(given.get("tied", False), bool):
             raise ValueError("tied must be true or false")
-        hints = {key: in_si(given[key], unit) for key in HINTS if key in given}
+        hints = {key: in_si(given[key], unit, context) for key in HINTS if key in given}
         for key in hints.keys() - ({"min"} if hints.get("min") == 0 else set()):
             self._allowed(hints[key], given[key])
         low, high = hints.get("min", -math.inf), hints.get("max", math.inf)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainSerializer, PlainValidator, model_validator
+from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, model_validator
 
 from swaylab.base.settings import Duration, Hertz, Measured, Seconds, Settings, in_si, with_unit
 
@@ -17,14 +17,14 @@ class Position(float):
     """A place along a structure, in metres."""
 
 
-def _read_place(at: Any) -> str | int | Position:
+def _read_place(at: Any, info: ValidationInfo) -> str | int | Position:
     """A whole number with no unit counts floors, however it is typed."""
     if isinstance(at, str) and at.strip().lower() == "ground":
         return "ground"
     if isinstance(at, Real) and not isinstance(at, bool | Position) and float(at).is_integer():
         return int(float(at))
     try:
-        return Position(in_si(at, "m"))
+        return Position(in_si(at, "m", info.context))
     except ValueError:
         raise ValueError(
             f'expected "ground", a floor number or a position such as "12 m", not {at!r}'

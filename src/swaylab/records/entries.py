@@ -48,6 +48,21 @@ class RecordEntry(Settings):
         return self
 
 
+class Records(RecordOptions):
+    train: tuple[RecordEntry, ...] = ()
+    test: tuple[RecordEntry, ...] = ()
+
+    @classmethod
+    def expand(cls, table: dict[str, Any]) -> dict[str, Any]:
+        one = str | dict | os.PathLike | RecordEntry
+        single = {key: [table[key]] for key in ("train", "test") if isinstance(table.get(key), one)}
+        return {**table, **single}
+
+    @property
+    def options(self) -> RecordOptions:
+        return RecordOptions(**{key: getattr(self, key) for key in RecordOptions.model_fields})
+
+
 def files(entry: RecordEntry, folder: Path) -> list[Path]:
     """The entry's files, zips or folders, in natural order."""
     for pattern in (entry.file, entry.file.replace("\\", "/")):

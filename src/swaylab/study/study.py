@@ -14,22 +14,12 @@ from swaylab.mechanics.structures.base import Structure
 from swaylab.methods import METHODS
 from swaylab.models.base import Method
 from swaylab.records.channels import Channel, Channels, RecordOptions
-from swaylab.records.entries import RecordEntry
+from swaylab.records.entries import RecordEntry, Records
 from swaylab.study.refit import refitted
 
 HYBRID_TABLES = ("specimen", "actuator", "loop", "link")
 TABLES = ("structure", "channels", "records", "method", *HYBRID_TABLES)
 MAX_BYTES = 2_000_000
-
-
-class _Records(RecordOptions):
-    train: tuple[RecordEntry, ...] = ()
-    test: tuple[RecordEntry, ...] = ()
-
-    @classmethod
-    def expand(cls, table: dict[str, Any]) -> dict[str, Any]:
-        single = {key: [table[key]] for key in ("train", "test") if isinstance(table.get(key), str | dict)}
-        return {**table, **single}
 
 
 @dataclass(frozen=True)
@@ -82,8 +72,8 @@ def read_study(path: Path) -> Study:
         for name, channel in channels.items():
             if structure and channel.floor and not structure.resolved(channel).floor:
                 raise InputError(f'channels.{name}: at = {channel.at} needs its unit, as in "{channel.at} m"')
-        records = _Records.from_table(tables.get("records", {}), "records")
-        options = RecordOptions(**{key: getattr(records, key) for key in RecordOptions.model_fields})
+        records = Records.from_table(tables.get("records", {}), "records")
+        options = records.options
         hybrid = {key: tables[key] for key in HYBRID_TABLES if key in tables}
         method = _method(tables.get("method", {}))
         return Study(

@@ -1,11 +1,11 @@
 """Force laws. A new one is one file and one entry in `SPRINGS`."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
-from pydantic import PlainSerializer, PlainValidator
+from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
 from swaylab.base.errors import suggestion
-from swaylab.mechanics.parameters import DASHPOT, Parameterised, Value
+from swaylab.mechanics.parameters import DASHPOT, UNKNOWN, Parameterised, Value
 from swaylab.mechanics.springs.base import Spring
 from swaylab.mechanics.springs.bouc_wen import BoucWen, BoucWenClassic
 from swaylab.mechanics.springs.curve import Curve
@@ -34,12 +34,16 @@ def _law(name: Any) -> type[Spring]:
     return SPRINGS[name.lower()]
 
 
-def _read(spring: Any) -> Spring:
-    return spring if isinstance(spring, Spring) else _law(spring.pop("spring")).model_validate(spring)
+def _read(spring: Any, info: ValidationInfo) -> Spring:
+    if isinstance(spring, Spring):
+        return spring
+    return _law(spring.pop("spring")).model_validate(spring, context=info.context)
 
 
 class HasSpring(Parameterised):
     """A spring beside a dashpot. The spring's keys are written in this part's own table."""
+
+    shorthand: ClassVar = {"spring": "linear", "stiffness": UNKNOWN, "**spring_keys": None}
 
     spring: Annotated[Spring, PlainValidator(_read), PlainSerializer(lambda spring: spring.to_table())]
     # None is unknown, unless a damping model replaces the dashpot.

@@ -1,7 +1,7 @@
 """A simply supported beam, as a sum of modes, with axles crossing it. Up is positive."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from jaxtyping import Float
@@ -37,6 +37,8 @@ class Axle(Parameterised):
 
 class Load(Parameterised):
     """Axles at one speed, from x = 0 towards x = length. The front is at x = 0 at `entry_time`."""
+
+    shorthand: ClassVar = {"axle": ({},)}
 
     speed: Annotated[Value, Spec("m/s", "load", positive=True, per_record=True)] = UNKNOWN
     entry_time: Annotated[Value, Spec("s", "load", per_record=True)] = UNKNOWN

@@ -20,7 +20,7 @@ ROUNDING = 1e-4
 Rows = tuple[tuple[float, ...], ...]
 
 
-def _read(given: Any, unit: str, definite: bool) -> Rows:
+def _read(given: Any, unit: str, definite: bool, context: object) -> Rows:
     """`{ unit, values }` in SI. One row of values is a diagonal."""
     form = f'expected {{ unit = "{unit}", values = [[...], ...] }}'
     if isinstance(given, Mapping):
@@ -29,7 +29,7 @@ def _read(given: Any, unit: str, definite: bool) -> Rows:
         size, given = units.factor(given["unit"], unit), given["values"]
     else:
         try:
-            size = in_si(1, unit)
+            size = in_si(1, unit, context)
         except ValueError:
             raise ValueError(f"needs its unit; {form}") from None
     try:
@@ -53,7 +53,7 @@ def _read(given: Any, unit: str, definite: bool) -> Rows:
 
 def _matrix(unit: str, definite: bool) -> tuple[PlainValidator, PlainSerializer]:
     return (
-        PlainValidator(lambda given: _read(given, unit, definite)),
+        PlainValidator(lambda given, info: _read(given, unit, definite, info.context)),
         PlainSerializer(lambda rows: {"unit": unit, "values": [list(row) for row in rows]}),
     )
 

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -77,6 +77,11 @@ class ShearBuilding(Stories):
     """Give `story`, lowest first, or `stories = N` with each of a story's keys as a value or a list."""
 
     kind = "shear-building"
+    shorthand: ClassVar = {
+        **dict.fromkeys(["stories", "story", "height"]),
+        **dict.fromkeys(["mass", "damping"], UNKNOWN),
+        **Story.shorthand,
+    }
 
     story: tuple[Story, ...] = Field(min_length=1, max_length=MAX_STORIES)
 
