@@ -7,11 +7,23 @@ from typing import Literal
 
 
 class InputError(ValueError):
-    """Bad input. The message is one line: the file, the place and the remedy. Exit status 2."""
+    """Bad input. The message is one line: the file, the place and the remedy. Exit status 2.
+
+    >>> try:
+    ...     swaylab.Oscillator(mass="2 m")
+    ... except swaylab.InputError as error:
+    ...     reason = str(error)
+    """
 
 
 class RunError(RuntimeError):
-    """The input was good, but the run failed or tripped. Exit status 1."""
+    """The input was good, but the run failed or tripped. Exit status 1.
+
+    >>> try:
+    ...     fit = swaylab.fit("study.toml")
+    ... except swaylab.RunError as error:
+    ...     print(error)
+    """
 
 
 NoticeCode = Literal[
@@ -40,7 +52,11 @@ NoticeCode = Literal[
 
 @dataclass(frozen=True)
 class Notice:
-    """A warning that travels with a result."""
+    """A warning that travels with a result. A script can test its `code`; the `message` is for people.
+
+    >>> [warning.code for warning in swaylab.read("event.csv").warnings]
+    []
+    """
 
     code: NoticeCode
     message: str

@@ -30,6 +30,8 @@ FROM_FILE = "from a file"
 
 # What a constructor takes for a dimensional value: a number in SI, or a text with its unit.
 Amount = float | str
+# What it takes in place of a nested class.
+Keys = Mapping[str, Any]
 
 
 def in_si(value: object, unit: str, context: object = None) -> float:

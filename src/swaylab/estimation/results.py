@@ -11,7 +11,16 @@ Z95 = 1.959964
 
 @dataclass(frozen=True)
 class Estimate:
-    """`low` and `high` are None where the records fix no interval. `relative`: per unit of lowest mass."""
+    """A `value` with its 95% interval, in SI.
+
+    `low` and `high` are None where the records fix no interval. A `relative` one is per unit of the lowest
+    mass.
+
+    >>> model = swaylab.load("results/model.sway")
+    >>> stiffness = model.parameters["stiffness"]
+    >>> f"{stiffness.value:.2g} {stiffness.unit}"
+    '3e+05 N/m'
+    """
 
     value: float
     low: float | None = None
@@ -26,7 +35,13 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class Estimates(Mapping[str, Estimate]):
-    """Estimates by name, and their covariance in the same order and units."""
+    """Estimates by name, and their covariance in the same order and units.
+
+    >>> model = swaylab.load("results/model.sway")
+    >>> table = model.parameters.to_frame()
+    >>> list(table.columns)
+    ['value', 'low', 'high', 'unit']
+    """
 
     entries: Mapping[str, Estimate] = field(default_factory=dict)
     covariance: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)), repr=False)
@@ -43,7 +58,12 @@ class Estimates(Mapping[str, Estimate]):
 
 @dataclass(frozen=True)
 class Mode:
-    """A mode at small amplitude. `shape` has its largest entry equal to 1; `places` names its entries."""
+    """A mode at small amplitude. `shape` has its largest entry equal to 1; `places` names its entries.
+
+    >>> model = swaylab.load("results/model.sway")
+    >>> round(model.modes[0].frequency_hz.value, 2)
+    1.95
+    """
 
     frequency_hz: Estimate
     damping_ratio: Estimate
@@ -64,6 +84,10 @@ class Score:
     """How well one channel of one record is predicted. `baselines` holds the R2 of each simple rival.
 
     `r2` is None for a channel that never moves. `peak_error` is a signed fraction of the measured peak.
+
+    >>> fit = swaylab.fit("study.toml")
+    >>> [(score.channel, score.split) for score in fit.scores]
+    [('roof', 'train')]
     """
 
     record: str

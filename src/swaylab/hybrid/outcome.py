@@ -18,7 +18,12 @@ UNMEASURED = "The laboratory gave no measured displacement, so its tracking (J1 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """`computed` and `laboratory` say what stood on each side. With no structure there is no `reference`."""
+    """What a hybrid test did: its `history`, its `errors` and `criteria`, and why it came to a `stop`.
+
+    `computed` and `laboratory` say what stood on each side. With no structure there is no `reference`.
+
+    >>> history = swaylab.hybrid_test("hybrid.toml", "motion.csv").to_frame()
+    """
 
     setup: Setup
     computed: str

@@ -1,18 +1,21 @@
 """The tables of a hybrid study. Specimen, actuator and link are at laboratory scale."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import Field, FiniteFloat, PositiveInt, field_validator, model_validator
 
 from swaylab.base import units
 from swaylab.base.errors import InputError
-from swaylab.base.settings import Duration, Measured, Settings
+from swaylab.base.settings import Amount, Duration, Keys, Measured, Settings
 from swaylab.hybrid.openfresco.messages import SITE, Sizes
-from swaylab.mechanics.parameters import DASHPOT, Spec, Value
+from swaylab.mechanics.parameters import DASHPOT, Given, Spec, Value
 from swaylab.mechanics.springs import HasSpring
+from swaylab.mechanics.springs.base import Spring
 from swaylab.mechanics.structures.floors import Floors
 
 MAX_TICKS_A_STEP = 4096
@@ -22,13 +25,34 @@ Delay = Annotated[float, Measured("s"), Field(ge=0, le=0.08)]
 
 
 class Specimen(HasSpring):
-    """What sits in the laboratory: F = m d'' + c d' + spring(d), positive in tension."""
+    """What sits in the laboratory: F = m d'' + c d' + spring(d), positive in tension.
+
+    It braces `story`, at `angle` from the horizontal, and is `length_scale` times smaller than the real one.
+    `spring` is a name such as "bouc-wen", with that law's keys given here, or an object such as `BoucWen`.
+
+    >>> brace = swaylab.Specimen(stiffness="46.76 kN/mm", angle="21.8 deg", length_scale=25)
+    """
 
     damping: Annotated[Value, DASHPOT] = 0.0
     mass: Annotated[Value, Spec("kg", "mass", 1, low=0)] = 0.0
     story: PositiveInt = 1
     angle: Annotated[float, Measured("rad")] = 0.0
     length_scale: float = Field(1.0, gt=0, allow_inf_nan=False)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            spring: str | Spring = ...,
+            stiffness: Given = ...,
+            damping: Given = ...,
+            mass: Given = ...,
+            story: int = ...,
+            angle: Amount = ...,
+            length_scale: float = ...,
+            **spring_keys: Any,
+        ) -> None: ...
 
     def model_post_init(self, context: object) -> None:
         if unknowns := self.unknowns():
@@ -48,10 +72,17 @@ class Specimen(HasSpring):
 
 
 class Transfer(Settings):
-    """Displacement over command, as polynomials in s (rad/s), highest power first."""
+    """An actuator's displacement over its command, as polynomials in s (rad/s), highest power first.
+
+    >>> actuator = swaylab.Actuator(transfer=swaylab.Transfer(numerator=[200], denominator=[1, 200]))
+    """
 
     numerator: tuple[FiniteFloat, ...] = Field(min_length=1, max_length=13)
     denominator: tuple[FiniteFloat, ...] = Field(min_length=1, max_length=13)
+
+    if TYPE_CHECKING:
+
+        def __init__(self, *, numerator: ArrayLike, denominator: ArrayLike) -> None: ...
 
     @model_validator(mode="after")
     def _is_an_actuator(self) -> Self:
@@ -63,7 +94,12 @@ class Transfer(Settings):
 
 
 class Actuator(Settings):
-    """The three limits guard every test. The other keys describe the virtual laboratory."""
+    """What moves the specimen of a hybrid test, at laboratory scale.
+
+    `stroke`, `max_velocity` and `max_force` guard every test. The other keys describe the virtual laboratory.
+
+    >>> actuator = swaylab.Actuator(stroke="75 mm", max_force="50 kN", delay="12 ms", compensator="ats")
+    """
 
     stroke: Annotated[float, Measured("m"), Field(gt=0)] | None = None
     max_velocity: Annotated[float, Measured("m/s"), Field(gt=0)] | None = None
@@ -76,6 +112,24 @@ class Actuator(Settings):
     compensator: Literal["none", "ats"] = "none"
     expected_delay: Delay = 0.0
     seed: int = Field(0, ge=0)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            stroke: Amount | None = ...,
+            max_velocity: Amount | None = ...,
+            max_force: Amount | None = ...,
+            delay: Amount = ...,
+            rate: Amount = ...,
+            transfer: Transfer | Keys | None = ...,
+            force_noise: Amount = ...,
+            displacement_noise: Amount = ...,
+            compensator: str = ...,
+            expected_delay: Amount = ...,
+            seed: int = ...,
+        ) -> None: ...
 
     @field_validator("compensator", mode="before")
     @classmethod
@@ -95,16 +149,37 @@ class Actuator(Settings):
 
 
 class Loop(Settings):
+    """How a hybrid test steps: once every `dt`.
+
+    A `spectral_radius` below 1 damps the highest modes. The test trips when its response outgrows
+    `growth_limit`, or when too many steps are late (`max_late_steps`).
+
+    >>> loop = swaylab.Loop(dt="0.02 s")
+    """
+
     dt: Annotated[float, Measured("s"), Field(ge=1e-5, le=1)]
     spectral_radius: float = Field(1.0, ge=0, le=1)
     growth_limit: float = Field(3.0, gt=1, allow_inf_nan=False)
     max_late_steps: PositiveInt | None = None
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            dt: Amount,
+            spectral_radius: float = ...,
+            growth_limit: float = ...,
+            max_late_steps: int | None = ...,
+        ) -> None: ...
 
 
 class Link(Settings):
     """How to talk to a laboratory. `dof` counts from 1; the default is the last.
 
     The `peer` "openfresco" is either of its servers, "site" or "element", which the wire cannot tell apart.
+
+    >>> link = swaylab.Link(length_unit="in", force_unit="kip", timeout="2 s")
     """
 
     length_unit: str | None = None
@@ -114,6 +189,20 @@ class Link(Settings):
     peer: Literal["openfresco", "site", "element", "adapter"] = "openfresco"
     handshake: bool | None = None
     timeout: Annotated[Duration, Field(le=3600)] = 5.0
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            length_unit: str | None = ...,
+            force_unit: str | None = ...,
+            sizes: str | Sequence[int] = ...,
+            dof: int | None = ...,
+            peer: str = ...,
+            handshake: bool | None = ...,
+            timeout: Amount = ...,
+        ) -> None: ...
 
     @field_validator("length_unit", "force_unit")
     @classmethod
@@ -153,7 +242,14 @@ class Link(Settings):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Setup:
-    """A hybrid study. With no `structure`, only a surrogate can stand on the computed side."""
+    """A hybrid study. With no `structure`, only a surrogate can stand on the computed side.
+
+    >>> setup = swaylab.Setup(
+    ...     structure=swaylab.Oscillator(mass="2 t", stiffness="300 kN/m", damping="1 kN s/m"),
+    ...     specimen=swaylab.Specimen(stiffness="100 kN/m"),
+    ...     loop=swaylab.Loop(dt="0.01 s"),
+    ... )
+    """
 
     specimen: Specimen
     loop: Loop

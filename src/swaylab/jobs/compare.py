@@ -17,7 +17,12 @@ Source = str | os.PathLike[str] | Model | Fit
 
 @dataclass(frozen=True)
 class Comparison:
-    """`held` names the parameters that have one value in both, as given or as kept by a refit."""
+    """The `changes` in the parameters of two fits, by name, and those in their `modes`.
+
+    `held` names the parameters that have one value in both, as given or as kept by a refit.
+
+    >>> table = swaylab.compare("results/model.sway", swaylab.fit("study.toml")).to_frame()
+    """
 
     changes: Mapping[str, Change]
     modes: Sequence[ModeChange]
@@ -29,7 +34,12 @@ class Comparison:
 
 
 def compare(before: Source, after: Source) -> Comparison:
-    """The change in each parameter and mode, as a fraction of `before`. Give fits, models or their files."""
+    """The change in each parameter and mode, as a fraction of `before`. Give fits, models or their files.
+
+    >>> comparison = swaylab.compare("results/model.sway", swaylab.fit("study.toml"))
+    >>> comparison.changes["stiffness"].clear
+    False
+    """
     old, new = _structural(before), _structural(after)
     if _form(old) != _form(new):
         raise InputError(

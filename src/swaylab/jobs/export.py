@@ -17,7 +17,10 @@ TARGETS = {"opensees": opensees.script}
 def export(
     model: str | os.PathLike[str] | Model | Fit, output: str | os.PathLike[str], *, to: str = "opensees"
 ) -> None:
-    """Write a model, a model file or a study with no unknowns to the script `output`."""
+    """Write a model, a model file or a study with no unknowns to the script `output`.
+
+    >>> swaylab.export("results/model.sway", "building.py")
+    """
     path = Path(output)
     if to.lower() not in TARGETS:
         raise InputError(f"cannot export to {to!r}; {suggestion(to, TARGETS)}")

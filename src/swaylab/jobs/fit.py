@@ -42,8 +42,14 @@ def fit(
 ) -> Fit:
     """Fit a study file, or a structure (None for a method that needs none) to `train`.
 
-    `options` are the keys of a study's `[records]` table, such as `band`. With `output`, that folder
-    gets model.sway, result.json and report.html.
+    `train` is one record or several, or a `Records` that names their files. `channels` says what each signal
+    measures. `test` records are only scored. `options` are the keys of a study's `[records]` table, such as
+    `band`. With `output`, that folder gets model.sway, result.json and report.html.
+
+    >>> channels = {"ground": swaylab.Channel(at="ground"), "roof": swaylab.Channel(frame="absolute")}
+    >>> fit = swaylab.fit(swaylab.Oscillator(mass="2 t"), swaylab.read("event.csv"), channels)
+    >>> f"{fit.parameters['stiffness'].value:.2g}"
+    '3e+05'
     """
     folder = None if output is None else Path(output)
     if not isinstance(method, Method | None):

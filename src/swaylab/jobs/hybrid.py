@@ -53,8 +53,12 @@ def hybrid_test(
     """Run a test in the study's virtual laboratory, or in the one to `connect` to.
 
     That is an address, or a function from a displacement and its time to the force (or to the measured
-    displacement and the force), in SI at laboratory scale. A trip is returned, as `history.trip`, not
-    raised. `warn` hears of each warning as it arises: the rehearsal's come before anything moves.
+    displacement and the force), in SI at laboratory scale. A trip is returned, as `history.trip`, not raised.
+    `warn` hears of each warning as it arises: the rehearsal's come before anything moves.
+
+    >>> outcome = swaylab.hybrid_test("hybrid.toml", "motion.csv")
+    >>> outcome.stop is None
+    True
     """
     address = Address.parse(connect) if isinstance(connect, str) else None
     _check_options(feedback, scale, surrogate is not None, address)

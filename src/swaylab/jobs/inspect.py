@@ -35,7 +35,10 @@ class ChannelSummary:
 
 @dataclass(frozen=True)
 class Inspection:
-    """`arrays` has the shapes of what else a study's `from` can name."""
+    """What `inspect` found: its `channels`, and the shapes of other `arrays` that a study can name.
+
+    >>> table = swaylab.inspect("event.csv").to_frame()
+    """
 
     channels: list[ChannelSummary]
     arrays: dict[str, tuple[int, ...]]
@@ -67,7 +70,11 @@ def _summary(name: str, signal: Signal) -> ChannelSummary:
 
 
 def inspect(path: str | os.PathLike[str]) -> Inspection:
-    """What a file, zip or folder holds, under the names that a study's `from` uses."""
+    """What a file, zip or folder holds, under the names that a study's `from` uses.
+
+    >>> [channel.unit for channel in swaylab.inspect("event.csv").channels]
+    ['m/s2', 'm/s2']
+    """
     record = read(path)
     channels = [_summary(name, signal) for name, signal in record.signals.items()]
     warnings = list(record.warnings)

@@ -16,7 +16,12 @@ def serve_lab(
     listen: str,
     ready: Callable[[str], None] = lambda address: None,
 ) -> Served:
-    """Return when the client ends its test. `ready` is given the address once a client may connect."""
+    """Serve a study's virtual actuator and specimen to one OpenFresco client, until it ends its test.
+
+    `ready` is given the address once a client may connect.
+
+    >>> served = swaylab.serve_lab("hybrid.toml", "127.0.0.1:8090", ready=print)  # doctest: +SKIP
+    """
     address = Address.parse(listen, listening=True)
     if not isinstance(study, Setup):
         with blamed_on(Path(study)):

@@ -39,6 +39,11 @@ def simulate(
     """The response of a model, a model or study file, or a known structure, to a record or a file.
 
     A structure also takes `channels` and the keys of a study's `[records]` table, such as `dt`.
+
+    >>> oscillator = swaylab.Oscillator(mass="2 t", stiffness="300 kN/m", damping="1 kN s/m")
+    >>> response = swaylab.simulate(oscillator, "motion.csv", scale=1.2)
+    >>> list(response.signals)
+    ['displacement', 'velocity', 'acceleration', 'force']
     """
     if isinstance(subject, Structure):
         model: Model = known_model(subject, channels or {}, RecordOptions(**options))

@@ -49,6 +49,10 @@ def suite(
 
     With `draws`, each is run for so many sets of parameters from the fit's uncertainty. A drift limit is a
     ratio (0.02 or "2%") or a length ("40 mm"). `output` gets peaks.csv, result.json and report.html.
+
+    >>> result = swaylab.suite("results/model.sway", ["motion.csv"], "suite", scales=[0.5, 1, 2])
+    >>> result.runs
+    3
     """
     folder = Path(output)
     given = Motions(motions)

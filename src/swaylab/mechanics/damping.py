@@ -1,21 +1,32 @@
 """Damping given as a ratio of critical, in place of dashpots."""
 
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from jaxtyping import Float
 from pydantic import PositiveInt, model_validator
 
 from swaylab.mechanics.lanes import namespace
 from swaylab.mechanics.modes import Square, undamped_modes
-from swaylab.mechanics.parameters import DAMPING_RATIO, UNKNOWN, Parameterised, Value
+from swaylab.mechanics.parameters import DAMPING_RATIO, UNKNOWN, Given, Parameterised, Value
 
 
 class DampingModel(Parameterised):
-    """Damping as a `ratio` of critical: in two `modes` (rayleigh), in one (mass), or in all (modal)."""
+    """Damping as a `ratio` of critical: in two `modes` (rayleigh), in one (mass), or in all (modal).
+
+    >>> damping = swaylab.DampingModel(kind="rayleigh", ratio=0.05, modes=[1, 3])
+    >>> building = swaylab.ShearBuilding(stories=3, mass="3 t", damping_model=damping)
+    """
 
     kind: Literal["rayleigh", "mass", "modal"] = "rayleigh"
     ratio: Annotated[Value, DAMPING_RATIO] = UNKNOWN
     modes: tuple[PositiveInt, ...] | None = None
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self, *, kind: str = ..., ratio: Given = ..., modes: int | Sequence[int] | None = ...
+        ) -> None: ...
 
     @classmethod
     def expand(cls, table: dict) -> dict:

@@ -15,7 +15,13 @@ from swaylab.base.settings import Settings, in_si, with_unit
 
 @dataclass(frozen=True)
 class Unknown:
-    """A value to fit. All hints are optional; `tied` shares one value among the stories."""
+    """A value to fit, as any parameter that is left out is.
+
+    `start`, `min` and `max` are optional hints. `tied` shares one value among the stories.
+
+    >>> stiffness = swaylab.Unknown(min="100 kN/m", tied=True)
+    >>> building = swaylab.ShearBuilding(stories=3, mass="3 t", stiffness=stiffness)
+    """
 
     start: float | str | None = None
     min: float | str | None = None

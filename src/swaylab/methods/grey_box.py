@@ -24,7 +24,12 @@ STARTS = {
 
 
 class GreyBox(Method):
-    """Fit a structure's unknowns so that its free-running simulation matches the records."""
+    """Fit a structure's unknowns so that its free-running simulation matches the records.
+
+    This is the default method.
+
+    >>> fit = swaylab.fit("study.toml", method=swaylab.GreyBox(seed=1))
+    """
 
     name = "grey-box"
 

@@ -143,7 +143,7 @@ class Method(Settings, ABC):
     name: ClassVar[str]
     # A method that does not fit the offset of a raw ground motion is given records without it.
     fits_offsets: ClassVar[bool] = True
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
 
     @abstractmethod
     def check(self, problem: Problem) -> None:

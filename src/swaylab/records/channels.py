@@ -1,12 +1,12 @@
 """What a study says of its signals: the `[channels]` and `[records]` tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, model_validator
 
-from swaylab.base.settings import Duration, Hertz, Measured, Seconds, Settings, in_si, with_unit
+from swaylab.base.settings import Amount, Duration, Hertz, Measured, Seconds, Settings, in_si, with_unit
 
 Quantity = Literal["displacement", "velocity", "acceleration", "force", "strain"]
 Interpolation = Literal["linear", "band-limited", "hold"]
@@ -39,7 +39,17 @@ Place = Annotated[
 
 
 class Channel(Settings):
-    """One sensor: where to find it in a file, and what it measures."""
+    """One sensor: where to find it in a file, and what it measures.
+
+    `source` is its name in the file, if that differs (a study's `from`). `at` is "ground", a floor number, or
+    a position such as "12 m". `frame` is "absolute" for what an accelerometer reads, or "relative" to the
+    ground. `unit` is needed where the file states none, and `scale` multiplies the samples.
+
+    >>> channels = {
+    ...     "ground": swaylab.Channel(at="ground"),
+    ...     "roof": swaylab.Channel(source="CH3", unit="g", at=3, frame="absolute"),
+    ... }
+    """
 
     source: str | None = Field(None, alias="from")
     quantity: Quantity | None = None
@@ -55,6 +65,26 @@ class Channel(Settings):
     moving_mass: Annotated[float, Measured("kg"), Field(gt=0)] | None = None
     # In place of a floor's motion: the drift of the story below it, or what that story's spring alone sees.
     of: Literal["story", "spring"] | None = None
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            source: str | None = ...,
+            quantity: str | None = ...,
+            unit: str | None = ...,
+            at: Amount | None = ...,
+            frame: str | None = ...,
+            role: str | None = ...,
+            column: int | None = ...,
+            scale: float = ...,
+            baseline: Sequence[Amount] | None = ...,
+            offset: bool | None = ...,
+            relative_to: str | None = ...,
+            moving_mass: Amount | None = ...,
+            of: str | None = ...,
+        ) -> None: ...
 
     @property
     def floor(self) -> int | None:

@@ -2,16 +2,16 @@
 
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from swaylab.base.errors import InputError
-from swaylab.base.settings import Seconds, Settings
+from swaylab.base.settings import Amount, Keys, Seconds, Settings
 from swaylab.records import lookup
 from swaylab.records.bundles import natural_order
 from swaylab.records.channels import Channels, RecordOptions
@@ -23,7 +23,13 @@ Index = Annotated[int, Field(ge=0, strict=True)]
 
 
 class RecordEntry(Settings):
-    """A path or pattern, or a table with one as its `file`. Axes and events count from 0."""
+    """A file or a pattern of files, and what to take from each. Axes and events count from 0.
+
+    `window` is the span of time to use. Where arrays hold many events along `event_axis`, `events` picks
+    some. `sources` gives each channel's name in these files (a study's `from`).
+
+    >>> entry = swaylab.RecordEntry(file="event.csv", window=("0 s", "8 s"))
+    """
 
     file: str = Field(min_length=1)
     window: tuple[Seconds, Seconds] | None = None
@@ -31,6 +37,19 @@ class RecordEntry(Settings):
     events: tuple[Index, ...] | None = Field(None, min_length=1)
     start_times: bool = Field(True, strict=True)
     sources: dict[str, str] | None = Field(None, alias="from")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            file: str,
+            window: Sequence[Amount] | None = ...,
+            event_axis: int | None = ...,
+            events: Sequence[int] | None = ...,
+            start_times: bool = ...,
+            sources: Mapping[str, str] | None = ...,
+        ) -> None: ...
 
     @model_validator(mode="wrap")
     @classmethod
@@ -48,9 +67,37 @@ class RecordEntry(Settings):
         return self
 
 
+Entry = str | os.PathLike[str] | RecordEntry | Keys
+
+
 class Records(RecordOptions):
+    """The `[records]` table: the files to `train` on and to `test` with, and how they are read and run.
+
+    Each entry is a path, a pattern or a `RecordEntry`. `dt` is the step where the files state none, `window`
+    the span of time to use, and `band` the frequencies to keep.
+
+    >>> records = swaylab.Records(train="event.csv", window=("0 s", "8 s"))
+    >>> channels = {"ground": swaylab.Channel(at="ground"), "roof": swaylab.Channel(frame="absolute")}
+    >>> fit = swaylab.fit(swaylab.Oscillator(mass="2 t"), records, channels)
+    """
+
     train: tuple[RecordEntry, ...] = ()
     test: tuple[RecordEntry, ...] = ()
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            train: Entry | Sequence[Entry] = ...,
+            test: Entry | Sequence[Entry] = ...,
+            dt: Amount | None = ...,
+            window: Sequence[Amount] | None = ...,
+            band: Sequence[Amount] | None = ...,
+            interpolation: str | None = ...,
+            initial: str | None = ...,
+            warm_up: Amount = ...,
+        ) -> None: ...
 
     @classmethod
     def expand(cls, table: dict[str, Any]) -> dict[str, Any]:

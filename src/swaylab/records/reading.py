@@ -25,6 +25,10 @@ def read(path: str | os.PathLike[str], dt: float | str | None = None, *, start_t
     """Read a file, or a zip or folder that holds one event. `dt` is the step where the files state none.
 
     Without `start_times`, the files' dates and times of day are passed over, as for clocks that were wrong.
+
+    >>> record = swaylab.read("event.csv")
+    >>> list(record.signals)
+    ['ground', 'roof']
     """
     path = Path(path)
     step = None if dt is None else checked_step(dt, str(path))

@@ -15,9 +15,14 @@ from swaylab.records.clock import Clock, checked_step
 
 @dataclass(frozen=True, eq=False)
 class Signal:
-    """Samples: SI where `unit`, the one they came in, is known, and as stored otherwise.
+    """One channel of a record.
 
-    They are evenly spaced unless `times` is given, which happens only before `prepare`.
+    `values` are in SI where `unit`, the one they came in, is known, and as stored otherwise. They are `dt`
+    apart from `start`, unless the file's `times` are uneven.
+
+    >>> roof = swaylab.read("event.csv")["roof"]
+    >>> roof.quantity, roof.dt
+    ('acceleration', 0.01)
     """
 
     values: np.ndarray
@@ -96,7 +101,14 @@ class Array:
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """Named signals. `dt`, `time` and `stack` need them on one clock, which `prepare` ensures."""
+    """The signals of one event, by name. Make one with `read`, `from_arrays` or `from_frame`.
+
+    `dt`, `time` and `stack` take the signals to be on one clock, as those of a response are.
+
+    >>> record = swaylab.Record.from_arrays({"roof": [0, 20, 5]}, dt=0.01, units={"roof": "mm"})
+    >>> record.peak("roof")
+    0.02
+    """
 
     signals: Mapping[str, Signal]
     name: str = "record"

@@ -16,7 +16,11 @@ from swaylab.records.channels import Channel, RecordOptions
 
 
 def save(model: Model | Fit, path: str | os.PathLike[str]) -> None:
-    """Write `model` to a .sway file, whole or not at all."""
+    """Write `model` to a .sway file, whole or not at all.
+
+    >>> model = swaylab.load("results/model.sway")
+    >>> swaylab.save(model, "copy.sway")
+    """
     path = Path(path)
     overwriting.refuse_unless(overwriting.is_saved_model, [path], "swaylab.save")
     with atomic.staged(path.parent) as stage:
@@ -40,7 +44,12 @@ def write(model: Model, path: Path, method: Mapping[str, Any] | None = None) -> 
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model that `swaylab fit` or `save` wrote."""
+    """Open a model that `swaylab fit` or `save` wrote.
+
+    >>> model = swaylab.load("results/model.sway")
+    >>> sorted(model.parameters)
+    ['damping', 'stiffness']
+    """
     try:
         manifest, arrays = container.read(path)
         estimates = {name: saved.estimate() for name, saved in manifest.parameters.items()}

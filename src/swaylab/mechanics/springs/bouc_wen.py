@@ -28,7 +28,13 @@ def _advance(z: Array, step: Array, alpha: Value, beta: Value, gamma: Value, n: 
 
 
 class BoucWen(Yielding):
-    """b k d + (1 - b) k z, with dz/dd = 1 - |z/dy|^n (u sign(z d') + 1 - u)."""
+    """A spring that yields smoothly, at the drift dy = `yield_force` / k.
+
+    The force is b k d + (1 - b) k z, with dz/dd = 1 - |z/dy|^n (u sign(z d') + 1 - u). k is `stiffness`, b
+    `hardening`, n `sharpness` and u `unloading`.
+
+    >>> spring = swaylab.BoucWen(stiffness="300 kN/m", yield_force="6 kN", hardening=0.05)
+    """
 
     name = "bouc-wen"
 
@@ -59,13 +65,19 @@ def _shape_power(fields: Mapping[str, Any]) -> float:
 
 
 class BoucWenClassic(Spring):
-    """k d + z, with dz/dd = alpha - |z|^n (beta sign(z d') + gamma). z is unbounded if beta + gamma <= 0."""
+    """The Bouc-Wen spring in its original parameters.
+
+    The force is k d + z, with dz/dd = alpha - |z|^n (beta sign(z d') + gamma). k is `stiffness` and n
+    `sharpness`. z is unbounded if beta + gamma <= 0.
+
+    >>> spring = swaylab.BoucWenClassic(stiffness="50 kN/m", alpha="50 kN/m", beta=800, gamma=-400)
+    """
 
     name = "bouc-wen-classic"
     has_memory = True
 
     # Not fitted: the units of beta and gamma depend on it.
-    sharpness: float = Field(1.0, ge=1, le=10)
+    sharpness: float = Field(default=1.0, ge=1, le=10)
     alpha: Annotated[Value, STIFFNESS] = UNKNOWN
     beta: Annotated[Value, Spec(_shape_unit, "shape", _shape_power, positive=True)] = UNKNOWN
     gamma: Annotated[Value, Spec(_shape_unit, "shape", _shape_power)] = UNKNOWN

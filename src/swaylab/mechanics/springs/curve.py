@@ -12,10 +12,12 @@ from swaylab.mechanics.springs.base import Memory, Spring
 
 
 class Curve(Spring):
-    """k d + h(d), where h and its slope are zero at rest.
+    """An elastic spring whose curve is a spline: k d + h(d), where h and its slope are zero at rest.
 
-    `curvature` holds h'' at even steps between the two drifts of `span`. It is linear between those steps
-    and zero outside, so the curve is a cubic spline that runs on as a straight line.
+    `curvature` holds h'' at even steps between the two drifts of `span`. It is linear between those steps and
+    zero outside, so the curve is a cubic spline that runs on as a straight line.
+
+    >>> spring = swaylab.Curve(span=("-20 mm", "20 mm"))
     """
 
     name = "curve"

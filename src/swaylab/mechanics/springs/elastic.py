@@ -9,6 +9,12 @@ from swaylab.mechanics.springs.base import Memory, Spring
 
 
 class Linear(Spring):
+    """An elastic spring: the force is k d, with k the `stiffness` and d the drift.
+
+    >>> spring = swaylab.Linear(stiffness="300 kN/m")
+    >>> oscillator = swaylab.Oscillator(mass="2 t", spring=spring)
+    """
+
     name = "linear"
 
     def respond(self, memory: Memory, drift: Array, rate: Array, dt: Array) -> tuple[Array, Memory]:
@@ -19,7 +25,10 @@ class Linear(Spring):
 
 
 class Cubic(Spring):
-    """k d + k3 d^3. A negative k3 softens."""
+    """An elastic spring with the force k d + k3 d^3. A negative `cubic_stiffness`, k3, softens.
+
+    >>> spring = swaylab.Cubic(stiffness="300 kN/m", cubic_stiffness="-2e7 N/m^3")
+    """
 
     name = "cubic"
 

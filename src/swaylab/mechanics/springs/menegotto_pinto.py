@@ -23,6 +23,13 @@ class _Branch(NamedTuple):
 
 
 class MenegottoPinto(Yielding):
+    """Steel that yields along a curve, as OpenSees's Steel02 does with no isotropic hardening.
+
+    `r0` is the sharpness of the first yield. `cr1` and `cr2` set how later ones round off.
+
+    >>> spring = swaylab.MenegottoPinto(stiffness="300 kN/m", yield_force="6 kN", hardening=0.02)
+    """
+
     name = "menegotto-pinto"
     reversal_sensitive = True
 

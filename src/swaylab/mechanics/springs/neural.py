@@ -45,7 +45,12 @@ def _named(key: str, weights: np.ndarray) -> dict[str, float]:
 
 
 class Neural(Spring):
-    """k D f(d / D), where D is the largest drift in training and f a learned `restoring` curve."""
+    """An elastic spring whose curve a small network learns. Leave its keys for the fit to fill in.
+
+    The force is k D f(d / D), where D is the largest drift in training and f the learned curve.
+
+    >>> oscillator = swaylab.Oscillator(mass="2 t", spring=swaylab.Neural())
+    """
 
     name = "neural"
     counts: ClassVar[dict[str, int]] = {"curve": 6 * 3}
@@ -76,12 +81,16 @@ class Neural(Spring):
 
 
 class NeuralHysteretic(Neural):
-    """An elastic curve beside a second one, which acts on an inner stretch s that slips towards zero:
+    """A spring whose loops a small network learns. Leave its keys for the fit to fill in.
+
+    An elastic curve beside a second one, which acts on an inner stretch s that slips towards zero:
 
         force = k [(1 - w) D f(d / D) + w r g(s / r)],    ds = dd - phi s |dd| / r
 
     f and g are `restoring` curves, and phi > 0 is a network of s, d, and the direction and speed of motion.
     Slip can only drain the energy in g, so the loop dissipates, however asymmetric or pinched it is.
+
+    >>> brace = swaylab.Component(spring=swaylab.NeuralHysteretic())
     """
 
     name = "neural-hysteretic"

@@ -29,7 +29,12 @@ class Yielding(Spring):
 
 
 class Bilinear(Yielding):
-    """Kinematic hardening: a linear spring beside an elastic, perfectly plastic one."""
+    """Kinematic hardening: a linear spring beside an elastic, perfectly plastic one.
+
+    `hardening` is the stiffness after yield over that before it.
+
+    >>> spring = swaylab.Bilinear(stiffness="300 kN/m", yield_force="6 kN", hardening=0.05)
+    """
 
     name = "bilinear"
 

@@ -18,7 +18,10 @@ from swaylab.records.record import Record
 
 
 class Initial(Parameterised):
-    """The state at the first sample, one value a degree of freedom. What is left out is zero, or fitted."""
+    """The state at the first sample, one value a degree of freedom. What is left out is zero, or fitted.
+
+    >>> plucked = swaylab.Oscillator(mass="2 t", initial=swaylab.Initial(displacement="10 mm"))
+    """
 
     displacement: Annotated[Value, Spec("m", "initial", many=True, per_record=True)] = None
     velocity: Annotated[Value, Spec("m/s", "initial", many=True, per_record=True)] = None

@@ -1,24 +1,24 @@
 """A simply supported beam, as a sum of modes, with axles crossing it. Up is positive."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import numpy as np
 from jaxtyping import Float
 from pydantic import Field
 
 from swaylab.base.errors import InputError, Notice
-from swaylab.base.settings import Measured
+from swaylab.base.settings import Amount, Keys, Measured
 from swaylab.base.units import GRAVITY
 from swaylab.mechanics.assembly import Assembly
 from swaylab.mechanics.crossing import Crossing
 from swaylab.mechanics.lanes import by_lane
 from swaylab.mechanics.maps import Diagonal
 from swaylab.mechanics.modes import Modes, Rates
-from swaylab.mechanics.parameters import DAMPING_RATIO, UNKNOWN, Parameterised, Spec, Value
+from swaylab.mechanics.parameters import DAMPING_RATIO, UNKNOWN, Given, Parameterised, Spec, Value
 from swaylab.mechanics.sensors import Of, Reading, Row, reading_of
 from swaylab.mechanics.structures.assembled import Assembled
-from swaylab.mechanics.structures.base import output
+from swaylab.mechanics.structures.base import Initial, output
 from swaylab.records.channels import Channel, Channels, Position, inputs, outputs
 from swaylab.records.record import Record
 
@@ -29,20 +29,36 @@ NODE = 0.02
 
 
 class Axle(Parameterised):
-    """A constant downward force, the weight of `mass`, that enters `offset` behind the load's front."""
+    """A constant downward force, the weight of `mass`, that enters `offset` behind the load's front.
+
+    >>> rear = swaylab.Axle(offset="4 m", mass="12 t")
+    """
 
     offset: Annotated[Value, Spec("m", "load", low=0, per_record=True)] = UNKNOWN
     mass: Annotated[Value, Spec("kg", "load", 1, positive=True, per_record=True)] = UNKNOWN
 
 
 class Load(Parameterised):
-    """Axles at one speed, from x = 0 towards x = length. The front is at x = 0 at `entry_time`."""
+    """Axles at one speed, from x = 0 towards x = length. The front is at x = 0 at `entry_time`.
 
-    shorthand: ClassVar = {"axle": ({},)}
+    >>> truck = swaylab.Load(speed="25 m/s", axle=[swaylab.Axle(), swaylab.Axle(offset="4 m")])
+    """
+
+    shorthand: ClassVar[Keys] = {"axle": ({},)}
 
     speed: Annotated[Value, Spec("m/s", "load", positive=True, per_record=True)] = UNKNOWN
     entry_time: Annotated[Value, Spec("s", "load", per_record=True)] = UNKNOWN
     axle: tuple[Axle, ...] = Field(min_length=1, max_length=MAX_AXLES)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            speed: Given = ...,
+            entry_time: Given = ...,
+            axle: Axle | Keys | Sequence[Axle | Keys] = ...,
+        ) -> None: ...
 
     @classmethod
     def expand(cls, table: dict[str, Any]) -> dict[str, Any]:
@@ -57,10 +73,14 @@ class Load(Parameterised):
 
 
 class Beam(Assembled):
-    """u(x, t) = sum_j sin(j pi x / L) q_j(t). Its `initial` state is that of the q_j.
+    """A simply supported beam, as a sum of `modes`. A `load` may cross it.
 
-    `gauge_depth` is how far the strain gauges are below the neutral axis. `frequency_factors`
-    multiply each mode's frequency, for a span whose frequencies do not rise as j^2.
+    u(x, t) = sum_j sin(j pi x / L) q_j(t). Its `initial` state is that of the q_j.
+
+    `gauge_depth` is how far the strain gauges are below the neutral axis. `frequency_factors` multiply each
+    mode's frequency, for a span whose frequencies do not rise as j^2.
+
+    >>> span = swaylab.Beam(length="30 m", mass_per_length="12 t/m", load=swaylab.Load())
     """
 
     kind = "beam"
@@ -73,6 +93,22 @@ class Beam(Assembled):
     frequency_factors: Annotated[Value, Spec(positive=True, many=True, shown=False)] = None
     gauge_depth: Annotated[float, Measured("m")] | None = None
     load: Load | None = None
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            length: Amount,
+            mass_per_length: Given = ...,
+            bending_stiffness: Given = ...,
+            damping_ratio: Given = ...,
+            modes: int = ...,
+            frequency_factors: Sequence[Given] | None = ...,
+            gauge_depth: Amount | None = ...,
+            load: Load | Keys | None = ...,
+            initial: Initial | Keys | None = ...,
+        ) -> None: ...
 
     def model_post_init(self, context: object) -> None:
         super().model_post_init(context)

@@ -1,20 +1,21 @@
 """A brace or damper tested by itself: displacement in, force out."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from swaylab.base.errors import InputError
+from swaylab.base.settings import Keys
 from swaylab.mechanics.lanes import Inputs, Lanes
 from swaylab.mechanics.modes import Modes
-from swaylab.mechanics.parameters import DASHPOT, UNKNOWN, Value
+from swaylab.mechanics.parameters import DASHPOT, UNKNOWN, Given, Value
 from swaylab.mechanics.sensors import Gathered, Of, Reading
 from swaylab.mechanics.springs import HasSpring
 from swaylab.mechanics.springs.base import Spring, stacked
-from swaylab.mechanics.structures.base import Structure, output
+from swaylab.mechanics.structures.base import Initial, Structure, output
 from swaylab.mechanics.system import RUNAWAY, Recurrent
 from swaylab.records.channels import Channel, Channels, inputs, outputs
 from swaylab.records.record import Record
@@ -40,9 +41,28 @@ class ComponentSystem(Recurrent):
 
 
 class Component(HasSpring, Structure):
+    """A brace or damper tested by itself: its displacement is the input, and its force the output.
+
+    `spring` is a name such as "bouc-wen", with that law's keys given here, or an object such as `BoucWen`.
+
+    >>> brace = swaylab.Component(spring="menegotto-pinto", damping=0)
+    """
+
     kind = "component"
 
     damping: Annotated[Value, DASHPOT] = UNKNOWN
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            spring: str | Spring = ...,
+            stiffness: Given = ...,
+            damping: Given = ...,
+            initial: Initial | Keys | None = ...,
+            **spring_keys: Any,
+        ) -> None: ...
 
     @property
     def dofs(self) -> int:

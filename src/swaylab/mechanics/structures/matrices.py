@@ -1,16 +1,19 @@
 """A linear structure given by its matrices: M (u'' + ag) + C u' + K u = f, one sway a floor."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import PlainSerializer, PlainValidator
 
 from swaylab.base import units
-from swaylab.base.settings import in_si
+from swaylab.base.settings import Keys, in_si
 from swaylab.mechanics.assembly import Assembly
+from swaylab.mechanics.damping import DampingModel
 from swaylab.mechanics.maps import Dense
 from swaylab.mechanics.sensors import Of, Reading, reading_of
+from swaylab.mechanics.structures.base import Initial
 from swaylab.mechanics.structures.floors import Floors
 
 MAX_FLOORS = 200
@@ -59,13 +62,36 @@ def _matrix(unit: str, definite: bool) -> tuple[PlainValidator, PlainSerializer]
 
 
 class Matrices(Floors):
-    """Rows run from the lowest floor up. A story's force is the sum of the elastic forces above it."""
+    """A linear structure given by its matrices, with one sway a floor.
+
+    Each is an array in SI, or a table of `unit` and `values`. One row of values is a diagonal. Rows run from
+    the lowest floor up. A story's force is the sum of the elastic forces above it.
+
+    >>> frame = swaylab.Matrices(
+    ...     mass_matrix={"unit": "t", "values": [3, 2]},
+    ...     stiffness_matrix=[[2e6, -1e6], [-1e6, 1e6]],
+    ...     damping_model=swaylab.DampingModel(ratio=0.02),
+    ... )
+    """
 
     kind = "matrices"
 
     mass_matrix: Annotated[Rows, *_matrix("kg", definite=True)]
     stiffness_matrix: Annotated[Rows, *_matrix("N/m", definite=False)]
     damping_matrix: Annotated[Rows, *_matrix("N s/m", definite=False)] | None = None
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            mass_matrix: ArrayLike | Keys,
+            stiffness_matrix: ArrayLike | Keys,
+            damping_matrix: ArrayLike | Keys | None = ...,
+            damping_model: DampingModel | Keys | None = ...,
+            initial: Initial | Keys | None = ...,
+            includes_specimen: bool = ...,
+        ) -> None: ...
 
     @classmethod
     def expand(cls, table: dict[str, Any]) -> dict[str, Any]:

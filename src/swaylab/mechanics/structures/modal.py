@@ -64,11 +64,17 @@ class ModalStart(Initial):
 
 
 class Modal(Structure):
-    """A study may give `modes`, and `linear` to forbid softening. A fit fills in `mode` and `feedthrough`."""
+    """A structure known only by its modes, for records whose masses and stories are unknown.
+
+    Give the number of `modes`, or let the fit choose it. `linear` forbids them to soften with amplitude. A
+    fit fills in `mode` and `feedthrough`.
+
+    >>> structure = swaylab.Modal(modes=3, linear=True)
+    """
 
     kind = "modal"
 
-    modes: int | None = Field(None, ge=1, le=MAX_MODES, strict=True)
+    modes: int | None = Field(default=None, ge=1, le=MAX_MODES, strict=True)
     linear: bool = False
     mode: tuple[FittedMode, ...] = ()
     # One gain for each pair that `direct_paths` allows.

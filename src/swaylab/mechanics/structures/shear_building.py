@@ -3,33 +3,56 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
-from swaylab.base.settings import Measured
+from swaylab.base.settings import Amount, Keys, Measured
 from swaylab.base.units import GRAVITY
 from swaylab.mechanics.assembly import Assembly
+from swaylab.mechanics.damping import DampingModel
 from swaylab.mechanics.lanes import by_lane
 from swaylab.mechanics.links import Links, grouped
 from swaylab.mechanics.maps import Chain, Dense, Diagonal
 from swaylab.mechanics.modes import undamped_modes
-from swaylab.mechanics.parameters import MASS, UNKNOWN, Value
+from swaylab.mechanics.parameters import MASS, UNKNOWN, Given, Value
 from swaylab.mechanics.springs import HasSpring
 from swaylab.mechanics.springs.base import Spring
-from swaylab.mechanics.structures.base import output
+from swaylab.mechanics.structures.base import Initial, output
 from swaylab.mechanics.structures.floors import Floors
 from swaylab.records.channels import Channel
 
 MAX_STORIES = 200
 
+# One value for every story, or one for each.
+Each = Given | Sequence[Given] | np.ndarray
+
 
 class Story(HasSpring):
-    """A floor's mass, and the spring and dashpot below it."""
+    """A floor's mass, and the spring and dashpot below it.
+
+    `spring` is a name such as "bouc-wen", with that law's keys given here, or an object such as `BoucWen`.
+
+    >>> soft = swaylab.Story(mass="3 t", spring="bilinear", yield_force="20 kN")
+    >>> building = swaylab.ShearBuilding(story=[soft, swaylab.Story(mass="2 t")])
+    """
 
     mass: Annotated[Value, MASS] = UNKNOWN
     height: Annotated[float, Measured("m"), Field(gt=0)] | None = None
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            mass: Given = ...,
+            spring: str | Spring = ...,
+            stiffness: Given = ...,
+            damping: Given = ...,
+            height: Amount | None = ...,
+            **spring_keys: Any,
+        ) -> None: ...
 
 
 class Stories(Floors):
@@ -74,7 +97,16 @@ class Stories(Floors):
 
 
 class ShearBuilding(Stories):
-    """Give `story`, lowest first, or `stories = N` with each of a story's keys as a value or a list."""
+    """Rigid floors that sway, each on the spring and dashpot of the story below it.
+
+    Give `stories`, their number, with each key of a `Story` as one value or a list from the lowest up; or
+    give `story`, a list of them. A parameter that is left out is unknown. `damping_model` replaces the
+    dashpots, and `p_delta` adds the effect of gravity, which needs each `height`.
+
+    >>> building = swaylab.ShearBuilding(
+    ...     stories=3, mass="3 t", spring="bouc-wen", stiffness=["900 kN/m", "700 kN/m", "500 kN/m"]
+    ... )
+    """
 
     kind = "shear-building"
     shorthand: ClassVar = {
@@ -84,6 +116,25 @@ class ShearBuilding(Stories):
     }
 
     story: tuple[Story, ...] = Field(min_length=1, max_length=MAX_STORIES)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            stories: int = ...,
+            story: Sequence[Story | Keys] = ...,
+            mass: Each = ...,
+            spring: str | Spring | Sequence[str | Spring] = ...,
+            stiffness: Each = ...,
+            damping: Each = ...,
+            height: Each | None = ...,
+            p_delta: bool = ...,
+            damping_model: DampingModel | Keys | None = ...,
+            initial: Initial | Keys | None = ...,
+            includes_specimen: bool = ...,
+            **spring_keys: Any,
+        ) -> None: ...
 
     @classmethod
     def expand(cls, table: dict[str, Any]) -> dict[str, Any]:
@@ -126,7 +177,32 @@ class ShearBuilding(Stories):
 
 
 class Oscillator(Story, Stories):
+    """One mass on a spring and a dashpot. A parameter that is left out is unknown.
+
+    `spring` is a name such as "bouc-wen", with that law's keys given here, or an object such as `BoucWen`.
+
+    >>> swaylab.Oscillator(mass="2 t", damping="1 kN s/m").unknowns()
+    ['stiffness']
+    """
+
     kind = "oscillator"
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            mass: Given = ...,
+            spring: str | Spring = ...,
+            stiffness: Given = ...,
+            damping: Given = ...,
+            height: Amount | None = ...,
+            p_delta: bool = ...,
+            damping_model: DampingModel | Keys | None = ...,
+            initial: Initial | Keys | None = ...,
+            includes_specimen: bool = ...,
+            **spring_keys: Any,
+        ) -> None: ...
 
     @classmethod
     def expand(cls, table: dict[str, Any]) -> dict[str, Any]:

@@ -125,12 +125,17 @@ class DeepLstmModel(Surrogate):
 
 
 class DeepLstm(Method):
-    """Of two training records or more, the last only validates the closed loop."""
+    """Learn a stack of LSTMs that stands in for the numerical substructure of a hybrid test.
+
+    Of two training records or more, the last only validates the closed loop.
+
+    >>> method = swaylab.DeepLstm(lookback=15, epochs=40)
+    """
 
     name = "deep-lstm"
-    lookback: int = Field(15, ge=2, le=200)
+    lookback: int = Field(default=15, ge=2, le=200)
     recipe: Literal["biased", "resimulated"] = "biased"
-    epochs: int = Field(40, ge=1, le=100_000)
+    epochs: int = Field(default=40, ge=1, le=100_000)
 
     def check(self, problem: Problem) -> None:
         runs.check(problem)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import jax.numpy as jnp
 import numpy as np
@@ -12,6 +12,7 @@ from pydantic import Field
 
 from swaylab.base.errors import InputError
 from swaylab.base.precision import float64
+from swaylab.base.settings import Amount
 from swaylab.estimation.problem import Problem
 from swaylab.hybrid.computed import ComputedSide
 from swaylab.hybrid.laboratory import VirtualLaboratory
@@ -84,9 +85,13 @@ class HybridSurrogateModel(Surrogate):
 
 
 class HybridSurrogate(Method):
-    """`spread` is how far the simulated specimens' stiffness strays from the nominal, either way.
+    """Learn a recurrence that stands in for the numerical substructure of a hybrid test.
+
+    `spread` is how far the simulated specimens' stiffness strays from the nominal, either way.
 
     With a `delay`, it is trained through an actuator that lags so much, and its commands lead.
+
+    >>> method = swaylab.HybridSurrogate(spread=0.3, delay="10 ms")
     """
 
     name = "hybrid-surrogate"
@@ -94,6 +99,18 @@ class HybridSurrogate(Method):
     spread: float = Field(0.25, ge=0.05, le=0.9)
     delay: Delay = 0.0
     steps: int = Field(30, ge=1, le=1000)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            lags: int = ...,
+            spread: float = ...,
+            delay: Amount = ...,
+            steps: int = ...,
+            seed: int = ...,
+        ) -> None: ...
 
     def check(self, problem: Problem) -> None:
         runs.check(problem)

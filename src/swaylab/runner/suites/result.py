@@ -12,9 +12,13 @@ from swaylab.runner.suites.fragility import Fragility, Limit
 
 @dataclass(frozen=True, eq=False)
 class SuiteResult:
-    """`columns` holds the `intensities`, `demands` and flags of peaks.csv, with `record` as a number.
+    """The peaks of each run of a suite, and its `fragility` curves.
+
+    `columns` holds the `intensities`, `demands` and flags of peaks.csv, with `record` as a number.
 
     `unreadable` gives the reason for each motion that was left out. `resumed` runs came from an earlier try.
+
+    >>> peaks = swaylab.suite("results/model.sway", ["motion.csv"], "peaks", scales=[1, 2]).to_frame()
     """
 
     columns: Mapping[str, np.ndarray] = field(repr=False)

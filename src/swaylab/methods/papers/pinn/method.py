@@ -1,13 +1,13 @@
 """The `pinn` method: its settings, what it refuses, and a fit from first guesses to findings."""
 
 from collections.abc import Collection, Sequence
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
 
 from swaylab.base.errors import InputError
-from swaylab.base.settings import Seconds
+from swaylab.base.settings import Amount, Seconds
 from swaylab.estimation.problem import Problem, with_start_and_scale_settled
 from swaylab.estimation.starts.beam import beam_guesses
 from swaylab.estimation.starts.oscillator import oscillator_guesses
@@ -39,8 +39,10 @@ FREQUENCY_FACTOR = Unknown(min=0.5, max=2.0)
 class Pinn(Method):
     """Sine networks of time, one for each mode, trained on the readings and on the equation of motion.
 
-    `layers` lists the hidden layers' widths, or has such a list for each mode. By default each network
-    has one layer, as wide as its motion needs. `forecast` extends the equation past the record's end.
+    `layers` lists the hidden layers' widths, or has such a list for each mode. By default each network has
+    one layer, as wide as its motion needs. `forecast` extends the equation past the record's end.
+
+    >>> method = swaylab.Pinn(layers=[32, 32], forecast="2 s")
     """
 
     name = "pinn"
@@ -48,6 +50,18 @@ class Pinn(Method):
     physics_weight: float = Field(1.0, ge=0, le=100, strict=True)
     layers: tuple[tuple[int, ...], ...] | None = None
     forecast: Annotated[Seconds, Field(ge=0)] = 0.0
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            layout: str = ...,
+            physics_weight: float = ...,
+            layers: Sequence[int | Sequence[int]] | None = ...,
+            forecast: Amount = ...,
+            seed: int = ...,
+        ) -> None: ...
 
     @field_validator("layers", mode="before")
     @classmethod

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import jax
 import jax.numpy as jnp
@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from swaylab.base.errors import InputError, Notice
-from swaylab.base.settings import Duration
+from swaylab.base.settings import Amount, Duration
 from swaylab.estimation import adam
 from swaylab.estimation.problem import Problem
 from swaylab.methods.papers.sequence import training_figures
@@ -29,7 +29,12 @@ FEWEST_SAMPLES = 50
 
 
 class SequenceNetwork(Method):
-    """Learns the response to any input from a few events, with no model of the structure."""
+    """Learns the response to any input from a few events, with no model of the structure.
+
+    Fit it with None for the structure.
+
+    >>> method = swaylab.SequenceNetwork(preset="sa-phy-gru", epochs=300)
+    """
 
     name: ClassVar[str] = "sequence"
     fits_offsets = False
@@ -42,6 +47,23 @@ class SequenceNetwork(Method):
     sign_flips: bool = True
     rescale: float = Field(1.0, ge=1, le=100)
     extra_motions: int = Field(0, ge=0, le=16)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            preset: str = ...,
+            causal: bool = ...,
+            epochs: int = ...,
+            learning_rate: float | None = ...,
+            dt: Amount | None = ...,
+            physics: Sequence[str] | None = ...,
+            sign_flips: bool = ...,
+            rescale: float = ...,
+            extra_motions: int = ...,
+            seed: int = ...,
+        ) -> None: ...
 
     @model_validator(mode="after")
     def _suits_preset(self) -> Self:

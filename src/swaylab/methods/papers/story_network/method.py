@@ -38,6 +38,8 @@ class StoryNetwork(Method):
     """Learn each story's mass, damping and force-drift curve, from the roof down.
 
     `refine` goes on to a simulation-error fit. By default it does unless the records are exact.
+
+    >>> method = swaylab.StoryNetwork(architecture="split")
     """
 
     name = "story-network"
