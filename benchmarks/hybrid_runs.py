@@ -95,7 +95,7 @@ def tested(setup, record, model, feedback, connect):
     """The history and its NRMSE in percent, which is infinite after a trip. Nothing waits for the clock."""
     shaking, true = Shaking.of(record["ground"], setup.loop.dt), reference(setup, record)
     computed = (
-        model.computed_side(shaking, feedback, true)
+        model.substructure(shaking, feedback, true)
         if model
         else integrated(Partition.of(setup), shaking, 1.0)
     )

@@ -19,7 +19,7 @@ from swaylab import Actuator, InputError, Link, Loop, RunError, hybrid_test
 from swaylab.hybrid.history_file import HistoryFile
 from swaylab.hybrid.interlocks import Interlocks
 from swaylab.hybrid.laboratory import Trip
-from swaylab.hybrid.pacing import Clock, Pacer
+from swaylab.hybrid.pacing import Pacer, Timer
 from swaylab.records.writing import write_record
 
 
@@ -115,7 +115,7 @@ def test_a_specimen_that_slides_is_no_fault(strength):
 
 def test_late_steps_are_counted_and_never_made_up_for():
     now, sent = [0.0], []
-    clock = Clock(lambda: now[0], lambda seconds: now.__setitem__(0, now[0] + seconds))
+    clock = Timer(lambda: now[0], lambda seconds: now.__setitem__(0, now[0] + seconds))
     pacer = Pacer(Loop(dt=0.02, max_late_steps=2), clock)
     for work in [0.001, 0.001, 0.1, 0.001, 0.001, 0.05, 0.05]:
         now[0] += work

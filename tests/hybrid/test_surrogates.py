@@ -193,7 +193,7 @@ def test_first_follows_the_reference_whatever_the_specimen_does(lstm):
 
 def test_only_first_and_last_are_given_the_reference(lstm, trained):
     shaking, reference = Shaking.of(UNSEEN["ag"], 0.02), hybrid_test(lstm[1], UNSEEN).reference
-    drives = [lstm[0].model.computed_side(shaking, mode, reference).drive for mode in ("closed", "last")]
+    drives = [lstm[0].model.substructure(shaking, mode, reference).drive for mode in ("closed", "last")]
     np.testing.assert_array_equal(drives[0][:, 0], drives[1][:, 0])
     np.testing.assert_array_equal(drives[1][:, 1], reference.force[1:])
     assert drives[0].shape[1] == 1

@@ -10,7 +10,7 @@ from records.sample_files import GAL, STEP, saved
 
 from swaylab.base.errors import InputError
 from swaylab.records.aligning import align, times_of
-from swaylab.records.formats.blocks import Block, by_block_times
+from swaylab.records.formats.blocks import DataBlock, by_block_times
 from swaylab.records.reading import read
 
 
@@ -51,7 +51,7 @@ def test_blocks_in_any_order_give_each_sample_once_at_its_time(seed):
     edges = [*np.cumsum([0, *random.integers(100, 400, 48)]), len(index)]
     spans = list(itertools.pairwise(edges))
     spans += [(spans[at][0] + 30, spans[at][1] + 30) for at in random.integers(40, size=3)]
-    blocks = [Block(round(true[a], 4), 0.01, index[a:b]) for a, b in random.permutation(spans)]
+    blocks = [DataBlock(round(true[a], 4), 0.01, index[a:b]) for a, b in random.permutation(spans)]
     values, clock = by_block_times(blocks, 1e-4)
     times = clock.start + clock.dt * index if clock.times is None else clock.times
     assert np.array_equal(values, index)
@@ -60,7 +60,9 @@ def test_blocks_in_any_order_give_each_sample_once_at_its_time(seed):
 
 def test_stamps_that_only_jitter_leave_the_stated_step():
     jitter = np.random.default_rng(1).uniform(-0.002, 0.002, 50)
-    _, clock = by_block_times([Block(at + late, 0.01, np.zeros(100)) for at, late in enumerate(jitter)], 1e-4)
+    _, clock = by_block_times(
+        [DataBlock(at + late, 0.01, np.zeros(100)) for at, late in enumerate(jitter)], 1e-4
+    )
     assert (clock.dt, clock.times) == (0.01, None)
 
 

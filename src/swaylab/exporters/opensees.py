@@ -17,7 +17,7 @@ from swaylab.models.structural import StructuralModel
 STEPS = (500, 100)
 BOUC_WEN_STEPS = (3000, 200)
 # For a spring that is purely cubic, and so has no period.
-LEAST_STEPS_PER_SECOND = 1000
+MIN_STEPS_PER_SECOND = 1000
 
 # For each law: the script's function that makes its OpenSees material, and that function's arguments.
 _MATERIALS = {
@@ -92,7 +92,7 @@ def _start(structure: Stories) -> list[list[float]]:
 def _longest_step(structure: Stories) -> float:
     smooth = any(spring.name.startswith("bouc-wen") for spring in structure.springs().values())
     slow, fast = (math.tau / steps for steps in (BOUC_WEN_STEPS if smooth else STEPS))
-    per_second = max(LEAST_STEPS_PER_SECOND, structure.rates().steps(1.0, slow, fast))
+    per_second = max(MIN_STEPS_PER_SECOND, structure.rates().steps(1.0, slow, fast))
     return float(f"{1 / per_second:.2g}")
 
 

@@ -8,7 +8,7 @@ from swaylab.hybrid.loop import History
 from swaylab.hybrid.partition import Reference
 from swaylab.scoring.scores import nrmse, rmse
 
-LONGEST_LAG = 0.1
+MAX_LAG = 0.1
 
 MEANINGS = {
     "J1": "Lag of the measured displacement behind the computed one (ms)",
@@ -66,7 +66,7 @@ def lag(target: np.ndarray, measured: np.ndarray, time: np.ndarray) -> float:
         shifted = curve(np.clip(time - shift, 0, time[-1]))
         return -np.corrcoef(shifted, measured)[0, 1] if np.ptp(shifted) else 1.0
 
-    shifts, spacing = np.linspace(-LONGEST_LAG, LONGEST_LAG, 41, retstep=True)
+    shifts, spacing = np.linspace(-MAX_LAG, MAX_LAG, 41, retstep=True)
     near = min(shifts, key=mismatch)
     return minimize_scalar(mismatch, bounds=(near - spacing, near + spacing), options={"xatol": 1e-7}).x
 

@@ -1,4 +1,4 @@
-"""The numerical substructure under KR-alpha, as the computed side of a test."""
+"""The numerical substructure under KR-alpha."""
 
 from typing import Any
 
@@ -7,9 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from swaylab.hybrid.computed import ComputedSide
 from swaylab.hybrid.partition import Partition
 from swaylab.hybrid.shaking import Shaking
+from swaylab.hybrid.substructure import NumericalSubstructure
 from swaylab.mechanics.assembly import Assembly
 from swaylab.mechanics.lanes import Inputs, Lanes
 from swaylab.mechanics.maps import Dense
@@ -19,8 +19,8 @@ from swaylab.solvers.kr_alpha import Carried, KrAlpha
 _start = eqx.filter_jit(Assembly.start)
 
 
-class NumericalSubstructure(Recurrent):
-    """Its state is a step ahead: the motion is known there, and the specimen's force is awaited.
+class KrAlphaSteps(Recurrent):
+    """KR-alpha split round the laboratory: finish a step with the measured force, and predict the next.
 
     The inputs are that force and the ground's acceleration, which is `first_ground` at time 0.
     """
@@ -40,15 +40,15 @@ class NumericalSubstructure(Recurrent):
         return jnp.concatenate([self.elongation(state[0].u), state[0].u])[:, 0]
 
 
-def integrated(partition: Partition, shaking: Shaking, spectral_radius: float) -> ComputedSide:
+def integrated(partition: Partition, shaking: Shaking, spectral_radius: float) -> NumericalSubstructure:
     """A `spectral_radius` of 1 adds no numerical damping."""
     # The specimen's inertia comes back in its measured force, but its C and K must be foreseen.
     foreseen = partition.whole._replace(mass=partition.whole.mass - partition.share.mass)
     stepper, ground = KrAlpha.of(foreseen, shaking.dt, spectral_radius), shaking.sampled()[:-1, None]
-    part = NumericalSubstructure(
-        partition.numerical_substructure(),
+    part = KrAlphaSteps(
+        partition.numerical_system(),
         stepper,
         Dense.of(partition.direction[None]),
         np.array(ground[0, 0]),
     )
-    return ComputedSide("KR-alpha", part, ground, partition.places, partition.direction)
+    return NumericalSubstructure("KR-alpha", part, ground, partition.places, partition.direction)

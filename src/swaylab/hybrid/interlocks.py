@@ -12,7 +12,7 @@ RESOLUTION = 2e-5
 # A move is real once it is this share of the largest command so far.
 REAL_MOVE = 0.05
 # A displacement may lag a real move by this many seconds, and three steps, before it counts as frozen.
-LONGEST_LAG = 0.1
+MAX_LAG = 0.1
 LOOK_AHEAD = 1.0
 
 
@@ -58,7 +58,7 @@ class Interlocks:
         if displacement is not None:
             moved = max(self._still_displacement.moves(displacement, self._command)) > real
             self._lagging = self._lagging + 1 if moved else 0
-            if self._lagging > max(3, LONGEST_LAG / self._dt):
+            if self._lagging > max(3, MAX_LAG / self._dt):
                 raise Trip("frozen", f"the measured displacement is frozen at {displacement * 1e3:.4g} mm")
         position = self._command if displacement is None else displacement
         # A specimen that slides keeps one force, but only until it turns back.

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Float
 
-from swaylab.hybrid.computed import ComputedSide
 from swaylab.hybrid.interlocks import Interlocks
 from swaylab.hybrid.laboratory import Laboratory, Trip, VirtualLaboratory
-from swaylab.hybrid.pacing import Clock, Pacer
+from swaylab.hybrid.pacing import Pacer, Timer
 from swaylab.hybrid.settings import Actuator, Setup
+from swaylab.hybrid.substructure import NumericalSubstructure
 from swaylab.solvers.online import Online
 
 
@@ -49,13 +49,13 @@ class History:
 
 def run_loop(
     setup: Setup,
-    computed: ComputedSide,
+    substructure: NumericalSubstructure,
     connect: Callable[[], Laboratory],
     interlocks: Interlocks | None = None,
     *,
     record: Callable[[Sequence[float]], None] = lambda row: None,
     paced: bool = False,
-    clock: Clock = Clock(),  # noqa: B008
+    clock: Timer = Timer(),  # noqa: B008
 ) -> History:
     """Run to the end of the motion, or to a trip. `connect` is called once everything is compiled.
 
@@ -64,8 +64,8 @@ def run_loop(
     dt, length_scale, force_scale = setup.loop.dt, setup.specimen.length_scale, setup.specimen.force_scale
     interlocks = interlocks or Interlocks(Actuator(), setup.loop)
     pacer = Pacer(setup.loop, clock)
-    step = Online(computed.part, 1 + computed.drive.shape[1], dt)
-    rows = np.zeros((len(computed.drive) + 1, 4 + len(computed.places)))
+    step = Online(substructure.part, 1 + substructure.drive.shape[1], dt)
+    rows = np.zeros((len(substructure.drive) + 1, 4 + len(substructure.places)))
     actual, step_times = np.zeros(len(rows)), np.zeros(len(rows))
     state, force, done, unmeasured, trip = step.rest, 0.0, 0, 0, None
 
@@ -74,7 +74,7 @@ def run_loop(
             rows[0, 2] = 0.0 if laboratory.measures_displacement else math.nan
             record(rows[0].tolist())
             last = clock.now()
-            for n, drive in enumerate(computed.drive, 1):
+            for n, drive in enumerate(substructure.drive, 1):
                 state, outputs = step(state, (force * force_scale,), drive)
                 elongation, *motion = outputs.tolist()
                 command = elongation / length_scale
@@ -102,7 +102,7 @@ def run_loop(
     time, command, measured, force = rows[:, :4].T
     # Until it showed that it measures, a laboratory read exactly zero.
     measured[: unmeasured + 1] = 0.0 if laboratory.measures_displacement else math.nan
-    elongation = rows[:, 4:] @ computed.direction
+    elongation = rows[:, 4:] @ substructure.direction
     return History(
         time,
         command,
@@ -117,17 +117,19 @@ def run_loop(
     )
 
 
-def run_virtual(setup: Setup, computed: ComputedSide, interlocks: Interlocks | None = None) -> History:
+def run_virtual(
+    setup: Setup, substructure: NumericalSubstructure, interlocks: Interlocks | None = None
+) -> History:
     """Against the study's own virtual laboratory."""
     laboratory = VirtualLaboratory(setup.specimen, setup.actuator, setup.loop.dt)
-    return run_unattended(setup, computed, laboratory, interlocks)
+    return run_unattended(setup, substructure, laboratory, interlocks)
 
 
 def run_unattended(
-    setup: Setup, computed: ComputedSide, laboratory: Laboratory, interlocks: Interlocks | None
+    setup: Setup, substructure: NumericalSubstructure, laboratory: Laboratory, interlocks: Interlocks | None
 ) -> History:
     """A run that is one step in some longer work, all of which Ctrl-C must stop."""
-    history = run_loop(setup, computed, lambda: laboratory, interlocks)
+    history = run_loop(setup, substructure, lambda: laboratory, interlocks)
     if history.trip and history.trip.cause == "interrupted":
         raise KeyboardInterrupt
     return history

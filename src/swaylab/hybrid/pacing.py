@@ -11,7 +11,7 @@ from swaylab.hybrid.settings import Loop
 GRACE = 0.6
 
 
-class Clock(NamedTuple):
+class Timer(NamedTuple):
     """`now` is monotonic, in seconds."""
 
     now: Callable[[], float] = time.perf_counter
@@ -21,7 +21,7 @@ class Clock(NamedTuple):
 class Pacer:
     """Commands leave `dt` apart. A late one moves the whole schedule, so that none is skipped or rushed."""
 
-    def __init__(self, loop: Loop, clock: Clock) -> None:
+    def __init__(self, loop: Loop, clock: Timer) -> None:
         self._loop, self._clock = loop, clock
         self._due: float | None = None
         self._in_a_row = 0

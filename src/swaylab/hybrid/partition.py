@@ -77,7 +77,7 @@ class Partition:
     def places(self) -> list[str]:
         return [f"floor.{floor}.displacement" for floor in range(1, self.structure.dofs + 1)]
 
-    def numerical_substructure(self) -> Assembly:
+    def numerical_system(self) -> Assembly:
         """The structure less its specimen, under the specimen's force and the ground's acceleration."""
         forces = -np.column_stack([self.direction, self.whole.mass.sum(axis=1)])
         return self._without_specimen(self.whole.mass - self.share.mass, 1).loaded(forces, 0 * forces)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from swaylab.base.errors import Notice
-from swaylab.hybrid.computed import ComputedSide
 from swaylab.hybrid.interlocks import Interlocks
 from swaylab.hybrid.loop import History, run_virtual
 from swaylab.hybrid.partition import Reference
 from swaylab.hybrid.settings import Setup
+from swaylab.hybrid.substructure import NumericalSubstructure
 from swaylab.scoring.scores import nrmse
 
 # The computed side's own error, as NRMSE, that earns a warning.
@@ -58,9 +58,9 @@ def limits_passed(setup: Setup, ideal: History) -> Iterator[Notice]:
             )
 
 
-def virtual_trip(setup: Setup, computed: ComputedSide, expected: np.ndarray) -> Iterator[Notice]:
+def virtual_trip(setup: Setup, substructure: NumericalSubstructure, expected: np.ndarray) -> Iterator[Notice]:
     """Before a real test: the same one in the study's virtual laboratory, with its delay and noise."""
-    history = run_virtual(setup, computed, Interlocks(setup.actuator, setup.loop, expected))
+    history = run_virtual(setup, substructure, Interlocks(setup.actuator, setup.loop, expected))
     if history.trip:
         yield Notice(
             "limit", f"in the virtual laboratory it trips at {history.time[-1]:.4g} s: {history.trip}"

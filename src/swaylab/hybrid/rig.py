@@ -28,7 +28,7 @@ def _pushed(newest: Array, history: Array) -> Array:
     return jnp.concatenate([newest[None], history[:-1]])
 
 
-class _State(NamedTuple):
+class _RigState(NamedTuple):
     """Histories run from the newest. `spring` is the force of the specimen's spring, and its memory."""
 
     targets: Array
@@ -75,23 +75,23 @@ class Rig(Recurrent):
             tick,
         )
 
-    def start(self, inputs: Any, t: Any) -> _State:
+    def start(self, inputs: Any, t: Any) -> _RigState:
         shapes = [4, len(self.delay), (len(self.plant), 2), 4, (1, 1), ()]
         rest: list[Any] = [np.zeros(shape) for shape in shapes]
         spring = rest[4], self.spring.rest(rest[4])
-        return _State(rest[0], rest[1], rest[2], rest[3], spring, self.ats and self.ats.start(), rest[5])
+        return _RigState(rest[0], rest[1], rest[2], rest[3], spring, self.ats and self.ats.start(), rest[5])
 
-    def advance(self, state: _State, inputs: Array, h: Any) -> _State:
+    def advance(self, state: _RigState, inputs: Array, h: Any) -> _RigState:
         state = state._replace(targets=_pushed(inputs[0], state.targets))
         noise = inputs[2:]
         return jax.lax.fori_loop(0, len(noise), lambda k, now: self._tick(now, k, noise[k]), state)
 
-    def observe(self, state: _State, inputs: Array) -> Array:
+    def observe(self, state: _RigState, inputs: Array) -> Array:
         position = state.positions[0]
         force = state.spring[0][0, 0] + (self.damping_and_mass * self._rates(state.positions)).sum()
         return jnp.stack([position + inputs[-1], force + inputs[1], position, state.saturated])
 
-    def _tick(self, state: _State, k: Array, noise: Array) -> _State:
+    def _tick(self, state: _RigState, k: Array, noise: Array) -> _RigState:
         target = (self.interpolation[k] * state.targets).sum(axis=1)
         command = self.ats.command(state.ats, target) if self.ats else target[0]
         commands = _pushed(command, state.commands)
@@ -104,7 +104,7 @@ class Rig(Recurrent):
         spring = self.spring.respond(state.spring[1], drift, rate, jnp.full(1, self.tick))
         ats = self.ats.observe(state.ats, command, position + noise) if self.ats else None
         saturated = jnp.maximum(state.saturated, position != free)
-        return _State(state.targets, commands, plant, positions, spring, ats, saturated)
+        return _RigState(state.targets, commands, plant, positions, spring, ats, saturated)
 
     def _rates(self, positions: Array) -> Array:
         """The present velocity and acceleration."""

@@ -19,7 +19,7 @@ from swaylab.mechanics.springs.base import Spring
 from swaylab.mechanics.structures.floors import Floors
 
 MAX_TICKS_A_STEP = 4096
-SLOWEST_ATS_RATE = 200.0
+MIN_ATS_RATE = 200.0
 
 Delay = Annotated[float, Measured("s"), Field(ge=0, le=0.08)]
 
@@ -138,8 +138,8 @@ class Actuator(Settings):
 
     @model_validator(mode="after")
     def _compensator_suits(self) -> Self:
-        if self.compensator == "ats" and self.rate < SLOWEST_ATS_RATE:
-            raise ValueError(f"ATS needs a controller rate of at least {SLOWEST_ATS_RATE:g} Hz")
+        if self.compensator == "ats" and self.rate < MIN_ATS_RATE:
+            raise ValueError(f"ATS needs a controller rate of at least {MIN_ATS_RATE:g} Hz")
         return self
 
     def ticks(self, dt: float) -> int:

@@ -11,7 +11,6 @@ from swaylab.base import atomic, overwriting
 from swaylab.base.errors import InputError, Notice
 from swaylab.base.precision import float64
 from swaylab.hybrid import rehearsal
-from swaylab.hybrid.computed import ComputedSide
 from swaylab.hybrid.history_file import FILES, HistoryFile
 from swaylab.hybrid.integrated import integrated
 from swaylab.hybrid.interlocks import Interlocks
@@ -23,6 +22,7 @@ from swaylab.hybrid.outcome import Outcome
 from swaylab.hybrid.partition import Partition, Reference
 from swaylab.hybrid.settings import Setup
 from swaylab.hybrid.shaking import Shaking
+from swaylab.hybrid.substructure import NumericalSubstructure
 from swaylab.methods.surrogates.base import FEEDBACKS, Surrogate
 from swaylab.models.base import Fit, Model
 from swaylab.records.channels import RecordOptions
@@ -79,11 +79,11 @@ def hybrid_test(
 
     reference = partition.reference(shaking) if partition else None
     if model:
-        computed = model.computed_side(shaking, feedback, reference)
+        substructure = model.substructure(shaking, feedback, reference)
     else:
         assert partition
-        computed = integrated(partition, shaking, setup.loop.spectral_radius)
-    interlocks, warnings = _rehearse(setup, computed, model, reference, real=connect is not None)
+        substructure = integrated(partition, shaking, setup.loop.spectral_radius)
+    interlocks, warnings = _rehearse(setup, substructure, model, reference, real=connect is not None)
     warnings = [*record.warnings, *warnings]
     for warning in warnings:
         warn(warning)
@@ -95,9 +95,11 @@ def hybrid_test(
             return CallbackLaboratory(connect)
         return VirtualLaboratory(setup.specimen, setup.actuator, setup.loop.dt)
 
-    with closing(HistoryFile(folder or Path(), computed.places)) as file:
+    with closing(HistoryFile(folder or Path(), substructure.places)) as file:
         record_row = file if folder else lambda row: None
-        history = run_loop(setup, computed, laboratory, interlocks, record=record_row, paced=bool(address))
+        history = run_loop(
+            setup, substructure, laboratory, interlocks, record=record_row, paced=bool(address)
+        )
     if history.late_steps:
         message = (
             f"{history.late_steps} of {history.steps} steps were late, so the test was slower than real time"
@@ -105,7 +107,7 @@ def hybrid_test(
         warnings.append(Notice("late-steps", message))
         warn(warnings[-1])
     where = str(address) if address else "a Python callback" if connect else "the virtual laboratory"
-    outcome = Outcome(setup, computed.label, where, history, reference, warnings)
+    outcome = Outcome(setup, substructure.label, where, history, reference, warnings)
     if folder:
         _write(outcome, folder, f"Hybrid test: {Path(record.name).name}")
     return outcome
@@ -149,13 +151,17 @@ def _surrogate(given: PathLike | Model | Fit, setup: Setup) -> Surrogate:
 
 
 def _rehearse(
-    setup: Setup, computed: ComputedSide, model: Surrogate | None, reference: Reference | None, real: bool
+    setup: Setup,
+    substructure: NumericalSubstructure,
+    model: Surrogate | None,
+    reference: Reference | None,
+    real: bool,
 ) -> tuple[Interlocks, list[Notice]]:
-    ideal = run_virtual(model.home(setup) if model else setup.idealised(), computed)
-    expected = rehearsal.expected_travel(setup, len(computed.drive), ideal, reference)
+    ideal = run_virtual(model.home(setup) if model else setup.idealised(), substructure)
+    expected = rehearsal.expected_travel(setup, len(substructure.drive), ideal, reference)
     warnings = list(rehearsal.limits_passed(setup, ideal))
     if real and not warnings:
-        warnings += rehearsal.virtual_trip(setup, computed, expected)
+        warnings += rehearsal.virtual_trip(setup, substructure, expected)
     if reference:
         warnings += rehearsal.own_error(setup, ideal, reference, integrated=model is None)
     if model:

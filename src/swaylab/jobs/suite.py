@@ -20,9 +20,9 @@ from swaylab.records.channels import RecordOptions, inputs
 from swaylab.report.suite_page import suite_page
 from swaylab.runner.checkpoints import Checkpoints
 from swaylab.runner.mapping import resumable_map
-from swaylab.runner.suites.batches import Batch, batches
+from swaylab.runner.suites.batches import RunBatch, batches
 from swaylab.runner.suites.fragility import COLLAPSE, drift_limit, fit_fragility
-from swaylab.runner.suites.motions import Motions, Source
+from swaylab.runner.suites.motions import Motions, MotionSource
 from swaylab.runner.suites.result import SuiteResult
 from swaylab.runner.suites.running import gather, spool
 from swaylab.runner.suites.table import PeakTable
@@ -37,7 +37,7 @@ MAX_ALIKE = 10
 
 def suite(
     subject: str | os.PathLike[str] | Structure | Model | Fit,
-    motions: Source | Sequence[Source],
+    motions: MotionSource | Sequence[MotionSource],
     output: str | os.PathLike[str],
     *,
     scales: Sequence[float] = (1.0,),
@@ -70,7 +70,7 @@ def suite(
     cut = batches(given.read(finder), np.array(scales, float), drawn.values, finder.runs_at_once)
     with spool(folder) as rows:
         with (
-            resumable_map(table.run, cut, Batch.key, checkpoints, scheduler) as finished,
+            resumable_map(table.run, cut, RunBatch.key, checkpoints, scheduler) as finished,
             progress.task("Running", runs) as advance,
         ):
             found = gather(finished, table, rows, advance)

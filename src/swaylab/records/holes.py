@@ -3,10 +3,10 @@
 import numpy as np
 
 # Holes are bridged up to this many samples in a row, and this share of a channel.
-LONGEST = 5
-_SHARE = 0.02
+MAX_RUN = 5
+_MAX_SHARE = 0.02
 # A shorter channel shows neither its range nor its motion.
-_FEWEST = 30
+_MIN_SAMPLES = 30
 _ORDER = 16
 
 _NINES = [10.0**whole - 10.0**-part for whole in range(2, 10) for part in range(5)]
@@ -25,8 +25,8 @@ def coded(values: np.ndarray) -> np.ndarray:
     suspect = np.isin(np.abs(values), _CODES) | (np.abs(values) >= _HUGE)
     known = ~suspect & np.isfinite(values)
     rest = values[known]
-    if len(rest) < _FEWEST or not np.ptp(rest):
-        return suspect & (values < 0) if suspect.sum() >= _FEWEST > len(rest) else none
+    if len(rest) < _MIN_SAMPLES or not np.ptp(rest):
+        return suspect & (values < 0) if suspect.sum() >= _MIN_SAMPLES > len(rest) else none
     # A hammer's blow or a clipped peak also stands apart, but less far, and a code is mostly negative.
     outside = ((values < rest.min() - 0.5 * np.ptp(rest)) & (values < 0)) | (
         values > rest.max() + 3 * np.ptp(rest)
@@ -37,14 +37,14 @@ def coded(values: np.ndarray) -> np.ndarray:
 
 
 def few(holes: int, samples: int) -> bool:
-    return samples >= _FEWEST and holes <= max(1, _SHARE * samples)
+    return samples >= _MIN_SAMPLES and holes <= max(1, _MAX_SHARE * samples)
 
 
 def bridgeable(holes: np.ndarray) -> np.ndarray:
     """The positions of the holes in short runs, unless they are many."""
     edges = np.flatnonzero(np.diff(holes, prepend=False, append=False))
     runs = edges[1::2] - edges[::2]
-    short = np.flatnonzero(holes)[np.repeat(runs <= LONGEST, runs)]
+    short = np.flatnonzero(holes)[np.repeat(runs <= MAX_RUN, runs)]
     return short if few(len(short), len(holes)) else short[:0]
 
 
@@ -58,7 +58,7 @@ def bridged(values: np.ndarray, holes: np.ndarray) -> np.ndarray:
     from scipy.sparse.linalg import spsolve
 
     known = np.flatnonzero(np.abs(values) < 1e100)
-    if len(known) < _FEWEST:
+    if len(known) < _MIN_SAMPLES:
         return values
     mean = values[known].mean()
     series = np.interp(np.arange(len(values)), known, values[known] - mean)

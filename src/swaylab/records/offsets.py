@@ -13,9 +13,9 @@ from swaylab.records.channels import Channels, RecordOptions, inputs
 from swaylab.records.record import Record
 
 # Shaking swings through its zero at least so often. A step, a ramp or a pulse does not.
-LEAST_CROSSINGS = 10
+MIN_CROSSINGS = 10
 # An offset is plain once the velocity that it builds up is so many times that of the shaking.
-RUNAWAY = 4
+VELOCITY_RATIO = 4
 # Or once it stands so far above the slowest shaking in the spectrum.
 PROMINENCE = 8
 # Shares of the record that may be quiet before the shaking.
@@ -55,7 +55,7 @@ def offset_of(values: np.ndarray) -> float:
     if size <= 1e-4 * np.abs(values).max() or applied or len(np.unique(values)) <= 3:
         return 0.0
     signs = np.sign(swing[np.abs(swing) > 1e-3 * np.abs(swing).max()])
-    return level if np.count_nonzero(np.diff(signs)) >= LEAST_CROSSINGS else 0.0
+    return level if np.count_nonzero(np.diff(signs)) >= MIN_CROSSINGS else 0.0
 
 
 def _smooth_mean(values: np.ndarray) -> float:
@@ -65,7 +65,7 @@ def _smooth_mean(values: np.ndarray) -> float:
 
 def _standing_level(values: np.ndarray) -> float:
     level = _smooth_mean(values)
-    runs_away = abs(level) * len(values) > RUNAWAY * np.ptp(np.cumsum(values - level))
+    runs_away = abs(level) * len(values) > VELOCITY_RATIO * np.ptp(np.cumsum(values - level))
     # The taper spreads a constant over lines 0 and 1.
     lines = np.abs(np.fft.rfft(values * np.hanning(len(values)))[:12])
     return level if runs_away or lines[0] > PROMINENCE * np.sqrt(np.mean(lines[2:] ** 2)) else 0.0

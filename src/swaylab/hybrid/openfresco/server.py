@@ -15,7 +15,7 @@ from swaylab.hybrid.openfresco.wire import GREETING, WELCOME, Address, Wire, rea
 from swaylab.hybrid.settings import Setup
 
 # Seconds. Over UDP nothing else tells that a client has gone.
-LONGEST_SILENCE = 600.0
+MAX_SILENCE = 600.0
 
 
 @dataclass
@@ -82,7 +82,7 @@ class Server:
             except TimeoutError:
                 continue
             self._listener.close()
-            connection.settimeout(LONGEST_SILENCE)
+            connection.settimeout(MAX_SILENCE)
             return Wire(connection, acknowledge_at_once=True), b""
 
     def _greet(self, first: bytes, client: tuple[str, int]) -> tuple[Wire, bytes]:
@@ -92,7 +92,7 @@ class Server:
             )
         # From here on, datagrams from anyone else are dropped.
         self._listener.connect(client)
-        self._listener.settimeout(LONGEST_SILENCE)
+        self._listener.settimeout(MAX_SILENCE)
         wire = Wire(self._listener)
         if len(first) == SIZE_VECTOR.size:
             return wire, first

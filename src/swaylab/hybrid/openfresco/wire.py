@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from swaylab.base.errors import InputError
 
 # OpenSees and OpenFresco cut a longer message into datagrams of this many bytes.
-LONGEST_DATAGRAM = 9126
+MAX_DATAGRAM = 9126
 GREETING, WELCOME = b"a", b"b"
 
 
@@ -56,8 +56,8 @@ class Wire:
             self._socket.sendall(b"".join(messages))
             return
         for message in messages:
-            for start in range(0, len(message), LONGEST_DATAGRAM):
-                self._socket.send(message[start : start + LONGEST_DATAGRAM])
+            for start in range(0, len(message), MAX_DATAGRAM):
+                self._socket.send(message[start : start + MAX_DATAGRAM])
 
     def receive(self, size: int) -> bytes:
         message = b""

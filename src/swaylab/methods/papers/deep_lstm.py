@@ -19,10 +19,10 @@ from swaylab.base.errors import InputError
 from swaylab.base.precision import float64
 from swaylab.estimation import adam
 from swaylab.estimation.problem import Problem
-from swaylab.hybrid.computed import ComputedSide
 from swaylab.hybrid.partition import Reference
 from swaylab.hybrid.settings import Actuator
 from swaylab.hybrid.shaking import Shaking
+from swaylab.hybrid.substructure import NumericalSubstructure
 from swaylab.mechanics.system import Recurrent
 from swaylab.methods.papers.networks.dense import Dense
 from swaylab.methods.papers.networks.recurrent import Lstm
@@ -95,9 +95,9 @@ class DeepLstmModel(Surrogate):
     peaks: np.ndarray
     lookback: int
 
-    def computed_side(
+    def substructure(
         self, shaking: Shaking, feedback: str = "closed", reference: Reference | None = None
-    ) -> ComputedSide:
+    ) -> NumericalSubstructure:
         network, label, columns = self.closed, self.kind, [shaking.sampled()[1:]]
         if feedback != "closed":
             if reference is None:
@@ -105,7 +105,7 @@ class DeepLstmModel(Surrogate):
             network, label = self.leaky, f"{self.kind} ({feedback}: uses the reference, not a prediction)"
             columns.append(reference.force[1:])
         part = _Windowed(network, self.peaks, self.direction, self.lookback, feedback)
-        return ComputedSide(label, part, np.column_stack(columns), self.places, self.direction)
+        return NumericalSubstructure(label, part, np.column_stack(columns), self.places, self.direction)
 
     def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         leaves = {f"weights.{n}": leaf for n, leaf in enumerate(jax.tree.leaves((self.closed, self.leaky)))}

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from swaylab.base.errors import Notice
-from swaylab.hybrid.computed import ComputedSide
 from swaylab.hybrid.interlocks import Interlocks
 from swaylab.hybrid.laboratory import Laboratory, VirtualLaboratory
 from swaylab.hybrid.loop import History, run_unattended
 from swaylab.hybrid.partition import Reference
 from swaylab.hybrid.settings import Actuator, Loop, Setup, Specimen
 from swaylab.hybrid.shaking import Shaking, on_clock
+from swaylab.hybrid.substructure import NumericalSubstructure
 from swaylab.models.base import Model
 from swaylab.models.ranges import MARGIN
 from swaylab.records.channels import Channels, ground, outputs
@@ -42,9 +42,9 @@ class Surrogate(Model):
     actuator: Actuator
 
     @abstractmethod
-    def computed_side(
+    def substructure(
         self, shaking: Shaking, feedback: str = "closed", reference: Reference | None = None
-    ) -> ComputedSide: ...
+    ) -> NumericalSubstructure: ...
 
     @property
     def direction(self) -> np.ndarray:
@@ -70,7 +70,7 @@ class Surrogate(Model):
         runaway = RUNAWAY * max(self.ranges.values()) / self.specimen.length_scale
         setup = Setup(specimen=self.specimen, loop=Loop(dt=self.dt), actuator=Actuator(stroke=runaway))
         history = run_unattended(
-            setup, self.computed_side(shaking), laboratory, Interlocks(setup.actuator, setup.loop)
+            setup, self.substructure(shaking), laboratory, Interlocks(setup.actuator, setup.loop)
         )
         return np.pad(history.motion, [(0, shaking.steps - history.steps), (0, 0)], "edge"), not history.trip
 

@@ -14,11 +14,11 @@ from swaylab.base.errors import InputError
 from swaylab.base.precision import float64
 from swaylab.base.settings import Amount
 from swaylab.estimation.problem import Problem
-from swaylab.hybrid.computed import ComputedSide
 from swaylab.hybrid.laboratory import VirtualLaboratory
 from swaylab.hybrid.partition import Reference
 from swaylab.hybrid.settings import Actuator, Delay, Setup
 from swaylab.hybrid.shaking import Shaking
+from swaylab.hybrid.substructure import NumericalSubstructure
 from swaylab.mechanics.system import Recurrent
 from swaylab.methods.surrogates import runs, through_loop
 from swaylab.methods.surrogates.base import Surrogate, direction
@@ -59,9 +59,9 @@ class HybridSurrogateModel(Surrogate):
     weights: Weights
     scales: Scales
 
-    def computed_side(
+    def substructure(
         self, shaking: Shaking, feedback: str = "closed", reference: Reference | None = None
-    ) -> ComputedSide:
+    ) -> NumericalSubstructure:
         if feedback != "closed":
             raise InputError(f"feedback {feedback} belongs to deep-lstm; a hybrid-surrogate runs only closed")
         story, along = _story(self.direction)
@@ -69,7 +69,7 @@ class HybridSurrogateModel(Surrogate):
             self.weights, self.scales, self.direction, np.array(along * self.scales.drift[story])
         )
         drive = ground_taps(shaking, self.scales, lags_of(self.weights))
-        return ComputedSide(self.kind, part, drive, self.places, self.direction)
+        return NumericalSubstructure(self.kind, part, drive, self.places, self.direction)
 
     def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         return self._pack_setting(), {**self.weights._asdict(), **self.scales._asdict()}

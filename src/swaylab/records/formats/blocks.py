@@ -14,7 +14,7 @@ _DRIFT = 1e-3
 _TICK = 0.02
 
 
-class Block(NamedTuple):
+class DataBlock(NamedTuple):
     start: float
     dt: float
     values: np.ndarray
@@ -40,7 +40,7 @@ def end_to_end(clocks: Sequence[Clock], counts: Sequence[int]) -> Clock:
     return first._replace(dt=dt, times=None if even else times)
 
 
-def by_block_times(blocks: Sequence[Block], resolution: float) -> tuple[np.ndarray, Clock]:
+def by_block_times(blocks: Sequence[DataBlock], resolution: float) -> tuple[np.ndarray, Clock]:
     """The samples of a logger that stamps each block by a true clock, to within `resolution` seconds."""
     blocks = sorted(blocks, key=lambda block: block.start)
     ratios = np.diff([block.start for block in blocks]) / [b.dt * len(b.values) for b in blocks[:-1]]
@@ -56,7 +56,7 @@ def by_block_times(blocks: Sequence[Block], resolution: float) -> tuple[np.ndarr
             _refuse_conflict(runs[-1], block, repeated)
             if repeated >= len(block.values):
                 continue
-            block = Block(block.start + repeated * stretch * block.dt, block.dt, block.values[repeated:])
+            block = DataBlock(block.start + repeated * stretch * block.dt, block.dt, block.values[repeated:])
         if late > slack or abs(block.dt / last.dt - 1) > _DRIFT:
             runs.append([])
         runs[-1].append(block)
@@ -65,7 +65,7 @@ def by_block_times(blocks: Sequence[Block], resolution: float) -> tuple[np.ndarr
     return values, end_to_end([_true_clock(run, resolution) for run in runs], counts)
 
 
-def _refuse_conflict(run: list[Block], block: Block, repeated: int) -> None:
+def _refuse_conflict(run: list[DataBlock], block: DataBlock, repeated: int) -> None:
     """A block that was sent twice does no harm. Two accounts of one time cannot both be right."""
     earlier: list[np.ndarray] = []
     for before in reversed(run):
@@ -81,7 +81,7 @@ def _refuse_conflict(run: list[Block], block: Block, repeated: int) -> None:
         )
 
 
-def _true_clock(run: list[Block], resolution: float) -> Clock:
+def _true_clock(run: list[DataBlock], resolution: float) -> Clock:
     """The stated step, unless the blocks' times show that the logger ran fast or slow."""
     dt, starts = run[0].dt, np.array([block.start for block in run])
     *firsts, count = np.cumsum([0, *(len(block.values) for block in run)])

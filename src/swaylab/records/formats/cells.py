@@ -12,7 +12,7 @@ Kind = Literal["number", "stamp", "empty", "text"]
 
 _MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--"}
 _MISSING |= {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity")}
-_LONGEST = 400
+_MAX_CHARACTERS = 400
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[ed][-+]?\d+)?", re.ASCII)
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.\d*)?"),
@@ -29,7 +29,7 @@ def number(cell: str, decimal: str) -> float | None:
     text = unicodedata.normalize("NFKC", cell).strip().lower().replace("\N{MINUS SIGN}", "-")
     if text in _MISSING:
         return math.nan
-    if len(text) > _LONGEST:
+    if len(text) > _MAX_CHARACTERS:
         return None
     if _GROUPED[decimal].fullmatch(text):
         text = re.sub(rf"[^-+\d{decimal}]", "", text)

@@ -9,7 +9,7 @@ import numpy as np
 from swaylab.base.errors import InputError
 from swaylab.records.dates import moment_in
 from swaylab.records.formats import cells, layout
-from swaylab.records.formats.layout import Heading, Row
+from swaylab.records.formats.layout import Heading, TextRow
 from swaylab.records.formats.table_starts import stated_start
 
 _REMARK = re.compile(r"(comment|note|remark|event|marker|label)s?")
@@ -33,7 +33,7 @@ class Columns:
 
     @classmethod
     def of(
-        cls, rows: Sequence[Row], above: Sequence[Row] | None = None, separator: str | None = None
+        cls, rows: Sequence[TextRow], above: Sequence[TextRow] | None = None, separator: str | None = None
     ) -> "Columns":
         first, kinds = layout.find_data(rows, above or ())
         above = (rows if above is None else above)[:first]
@@ -60,7 +60,7 @@ class Columns:
         step, start = layout.stated_step(above), stated_start(above)
         return cls(first, kinds, headings, used, decimal, step, moments, start, campbell)
 
-    def values(self, rows: Iterable[tuple[int, Row]], unit: str = "line") -> np.ndarray:
+    def values(self, rows: Iterable[tuple[int, TextRow]], unit: str = "line") -> np.ndarray:
         """The used columns of these numbered rows, cell by cell, naming any that is at fault."""
         table = []
         needed = max(at for at in self.used if self.kinds[at] != "empty") + 1

@@ -7,10 +7,10 @@ import numpy as np
 
 from swaylab.records.formats import cells
 from swaylab.records.formats.columns import Columns
-from swaylab.records.formats.layout import Row, trimmed
+from swaylab.records.formats.layout import TextRow, trimmed
 
 
-def is_closing(row: Row, columns: Columns) -> bool:
+def is_closing(row: TextRow, columns: Columns) -> bool:
     """Whether a row below the data is words, as "End of file" or "Max, 1.5, 2.5" are."""
     at = columns.used[0]
     if not {"number", "stamp"} & set(map(cells.kind, row)):
@@ -20,7 +20,7 @@ def is_closing(row: Row, columns: Columns) -> bool:
     return spoilt and "text" in map(cells.kind, words)
 
 
-def is_cut(rows: Sequence[Row], columns: Columns) -> bool:
+def is_cut(rows: Sequence[TextRow], columns: Columns) -> bool:
     """Whether the last of these rows, which no line break ends, stops short of its last number.
 
     Editors drop a last line break too, so the row must also be unlike those before it.

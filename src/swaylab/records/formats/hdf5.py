@@ -11,7 +11,7 @@ from swaylab.records.formats.variables import record_of
 from swaylab.records.record import Record
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
-_LONGEST_TEXT = 100
+_MAX_CHARACTERS = 100
 
 
 def matches(source: Source) -> bool:
@@ -36,7 +36,7 @@ def read(source: Source) -> Record:
         if not isinstance(item, h5py.Dataset) or not item.size or item.external or item.is_virtual:
             return
         if item.attrs.get("MATLAB_class") == b"char":
-            if item.size < _LONGEST_TEXT and "MATLAB_empty" not in item.attrs:
+            if item.size < _MAX_CHARACTERS and "MATLAB_empty" not in item.attrs:
                 texts[name] = np.array("".join(map(chr, item[...].ravel())))
         elif item.dtype.kind in "iuf":
             if "MATLAB_empty" not in item.attrs and "MATLAB_object_decode" not in item.attrs:

@@ -11,7 +11,7 @@ from swaylab.records import limits
 from swaylab.records.formats.cells import Kind, kind
 from swaylab.records.formats.source import NotARecord
 
-Row = Sequence[str]
+TextRow = Sequence[str]
 
 # A spreadsheet runs a cell that starts with one of these, so swaylab writes a quote before it.
 FORMULA = re.compile(r"'*(?:\s*[-=+@]|[\t\r\n])")
@@ -35,7 +35,7 @@ class Heading(NamedTuple):
     unit: str | None
 
 
-def trimmed(row: Row) -> list[str]:
+def trimmed(row: TextRow) -> list[str]:
     """A row without the blank cells at its end."""
     cells = list(row)
     while cells and not cells[-1].strip():
@@ -50,7 +50,7 @@ def _carries_unit(cell: str) -> bool:
     )
 
 
-def find_data(rows: Sequence[Row], with_comments: Sequence[Row] = ()) -> tuple[int, list[Kind]]:
+def find_data(rows: Sequence[TextRow], with_comments: Sequence[TextRow] = ()) -> tuple[int, list[Kind]]:
     """The first row of numbers, and the kind of each column, from the opening rows of a table."""
     filled = [row for row in map(trimmed, rows) if row]
     limits.check_channels(max(map(len, filled), default=0))
@@ -68,13 +68,13 @@ def find_data(rows: Sequence[Row], with_comments: Sequence[Row] = ()) -> tuple[i
     kinds = list(max(numeric, key=lambda pattern: (numeric[pattern], len(pattern))))
     wanted = [at for at, expected in enumerate(kinds) if expected in ("number", "stamp")]
 
-    def found(row: Row) -> list[Kind]:
+    def found(row: TextRow) -> list[Kind]:
         return [kind(row[at]) if at < len(row) else "empty" for at in wanted]
 
-    def is_data(row: Row) -> bool:
+    def is_data(row: TextRow) -> bool:
         return len(row) > wanted[-1] and "text" not in found(row) and set(found(row)) != {"empty"}
 
-    def is_spoilt(row: Row, before: Row) -> bool:
+    def is_spoilt(row: TextRow, before: TextRow) -> bool:
         named = TIME_NAME.fullmatch(heading(row[0]).name) or _is_unit_row(row)
         return not named and set(found(before)) == {"text"} and bool({"number", "stamp"} & set(found(row)))
 
@@ -105,7 +105,7 @@ def _bare(cell: str) -> str:
     return text[1:-1].strip() if text[:1] + text[-1:] in ("()", "[]") else text
 
 
-def _is_unit_row(row: Row) -> bool:
+def _is_unit_row(row: TextRow) -> bool:
     cells = [cell.strip() for cell in row if cell.strip()]
     known = [
         cell != _bare(cell) or cell in _NO_UNIT or (cell.lower() != "t" and units.is_unit(cell))
@@ -118,7 +118,7 @@ def _is_time(cell: str) -> bool:
     return bool(TIME_NAME.fullmatch(heading(cell).name))
 
 
-def _untagged(row: list[str], data: Row) -> list[str]:
+def _untagged(row: list[str], data: TextRow) -> list[str]:
     """A row of the header without a comment mark or a tag before its first name."""
     first = re.sub(rf"^{TAG.pattern}\s*[:=]\s*(?=\S)", "", row[0], flags=re.IGNORECASE)
     if _is_time(first.lstrip(";!*$ ")):
@@ -130,11 +130,11 @@ def _untagged(row: list[str], data: Row) -> list[str]:
     return [first, *row[1:]]
 
 
-def find_headings(above: Sequence[Row], width: int, data: Row) -> list[Heading] | None:
+def find_headings(above: Sequence[TextRow], width: int, data: TextRow) -> list[Heading] | None:
     """The columns' names and units from the rows above this row of `data`; None if there is no header."""
     rows = [_untagged(row, trimmed(data)) for row in map(trimmed, above) if row][-100:]
 
-    def texts(row: Row) -> int:
+    def texts(row: TextRow) -> int:
         return sum(kind(cell) == "text" for cell in row)
 
     def names_columns(at: int) -> bool:
@@ -186,11 +186,11 @@ def find_headings(above: Sequence[Row], width: int, data: Row) -> list[Heading] 
     return headings
 
 
-def _is_setting(row: Row) -> bool:
+def _is_setting(row: TextRow) -> bool:
     return len(row) <= 3 and stated_step([row]) is not None
 
 
-def stated_step(above: Sequence[Row]) -> float | None:
+def stated_step(above: Sequence[TextRow]) -> float | None:
     """The step in a line such as "Sample rate: 200 Hz" or "dt (s), 0.005". It needs its unit."""
     pattern = (
         r"\W*(?:(dt|time[ _]?step|sampl\w+[ _]interval)|fs|sampl\w+[ _]?(?:rate|freq\w*))"

@@ -10,7 +10,7 @@ from swaylab.base.errors import InputError
 from swaylab.base.units import channel_unit
 from swaylab.records import limits
 from swaylab.records.clock import Clock, simplest_step
-from swaylab.records.formats.blocks import Block, by_block_times
+from swaylab.records.formats.blocks import DataBlock, by_block_times
 from swaylab.records.formats.directions import from_code
 from swaylab.records.formats.fields import FETCH_AGAIN
 from swaylab.records.formats.source import Source, by_name, extra
@@ -55,7 +55,7 @@ def read(source: Source) -> Record:
 def _samples(name: str, stored: list[tuple[int, float, np.ndarray]]) -> tuple[np.ndarray, Clock]:
     origin = min(start for start, _, _ in stored)
     steps = {rate: simplest_step(1 / rate, 1e-7) for rate in {rate for _, rate, _ in stored}}
-    blocks = [Block((start - origin) / 1e9, steps[rate], samples) for start, rate, samples in stored]
+    blocks = [DataBlock((start - origin) / 1e9, steps[rate], samples) for start, rate, samples in stored]
     try:
         values, clock = by_block_times(blocks, _RESOLUTION)
     except InputError as error:

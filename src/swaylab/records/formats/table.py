@@ -11,7 +11,7 @@ from swaylab.base.errors import InputError, Notice
 from swaylab.records import limits
 from swaylab.records.formats import cells, ending, layout, wrapping
 from swaylab.records.formats.columns import Columns
-from swaylab.records.formats.layout import Row
+from swaylab.records.formats.layout import TextRow
 from swaylab.records.formats.source import Source
 from swaylab.records.formats.splitting import COMMENT, CONTENT, rows_of, separator_of, spaced_names, split
 from swaylab.records.formats.tabulated import record_of
@@ -115,7 +115,7 @@ def _may_wrap(columns: Columns) -> bool:
 
 
 def _wrapped(
-    columns: Columns, table: np.ndarray, lines: np.ndarray, last: Row, count: int | None, ragged: bool
+    columns: Columns, table: np.ndarray, lines: np.ndarray, last: TextRow, count: int | None, ragged: bool
 ) -> Record | None:
     rest = [cells.number(cell, columns.decimal) for cell in last]
     if not _may_wrap(columns) or None in rest or len(rest) > len(columns.used):

@@ -15,7 +15,7 @@ from swaylab.records.formats.blocks import pauses, with_pauses
 from swaylab.records.formats.fields import FETCH_AGAIN
 from swaylab.records.formats.layout import TIME_NAME, heading
 from swaylab.records.formats.source import Source, by_name, extra, quantity_named
-from swaylab.records.formats.tdms_segments import Timing, timings
+from swaylab.records.formats.tdms_segments import SegmentTiming, timings
 from swaylab.records.record import Record, Signal
 
 
@@ -74,7 +74,7 @@ def _column_clock(time: Any) -> Clock:
     return clock_of_stamps(np.asarray(time[:], float), seconds_in(_unit(time) or heading(time.name).unit))
 
 
-def _waveform_clock(channel: Any, stated: list[Timing]) -> Clock:
+def _waveform_clock(channel: Any, stated: list[SegmentTiming]) -> Clock:
     second = seconds_in(channel.properties.get("wf_xunit_string") or "s")
     blocks: dict[int, dict[str, float]] = {0: {}}
     for first, properties in stated:

@@ -19,7 +19,7 @@ _TIMING = ("wf_start_time", "wf_start_offset", "wf_increment")
 _FROM_1904_TO_1970 = 2_082_844_800
 
 
-class Timing(NamedTuple):
+class SegmentTiming(NamedTuple):
     """What holds from the sample `first` on. `wf_start_time` is in seconds since 1970."""
 
     first: int
@@ -74,9 +74,9 @@ def _segments(data: bytes) -> Iterator[tuple[int, _Metadata, int]]:
         raise InputError(f"its last segment is incomplete; {FETCH_AGAIN}")
 
 
-def timings(data: bytes) -> dict[str, list[Timing]]:
+def timings(data: bytes) -> dict[str, list[SegmentTiming]]:
     """Every statement of timing for each channel, by its path."""
-    found: dict[str, list[Timing]] = defaultdict(list)
+    found: dict[str, list[SegmentTiming]] = defaultdict(list)
     chunks: dict[str, _Chunk] = defaultdict(_Chunk)
     samples: dict[str, int] = defaultdict(int)
     active: set[str] = set()
@@ -89,7 +89,7 @@ def timings(data: bytes) -> dict[str, list[Timing]]:
                 if index not in (_NO_DATA, _AS_BEFORE):
                     chunks[path] = metadata.chunk(index)
                 if stated := {name: value for name, value in metadata.properties() if name in _TIMING}:
-                    found[path].append(Timing(samples[path], stated))
+                    found[path].append(SegmentTiming(samples[path], stated))
         shared = max((chunks[path].size for path in active if chunks[path].shared), default=0)
         whole = shared or sum(chunks[path].size for path in active)
         if flags & _RAW_DATA and whole:

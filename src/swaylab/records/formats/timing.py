@@ -8,7 +8,7 @@ from swaylab.records import holes
 from swaylab.records.clock import STEP_LINE, Clock, even_step, simplest_step
 
 # A logger's buffer holds no more rows than this. Longer blocks between pauses are separate recordings.
-_LARGEST_BURST = 256
+_MAX_BURST = 256
 
 
 def steady(values: np.ndarray) -> bool:
@@ -55,9 +55,7 @@ def unbunched(clock: Clock, table: np.ndarray) -> Clock | None:
     within = steps < (0.8 if np.count_nonzero(steps > 1.2 * mean) >= 30 else 0.5) * mean
     shared = np.mean(steps == 0)
     lasts = np.flatnonzero(~within)
-    if len(lasts) < 5 or (
-        shared < 0.05 and (within.mean() < 0.45 or len(times) > _LARGEST_BURST * len(lasts))
-    ):
+    if len(lasts) < 5 or (shared < 0.05 and (within.mean() < 0.45 or len(times) > _MAX_BURST * len(lasts))):
         return None
     if not _moves_evenly(table, within):
         return None
@@ -122,7 +120,7 @@ def with_lost_rows(clock: Clock) -> tuple[Clock, np.ndarray] | None:
     if not lost.any():
         return None
     steps /= steps[np.abs(steps - 1) <= 0.35].mean()
-    counts = np.where(lost & (steps < holes.LONGEST + 1.5), np.round(steps), 1).astype(int)
+    counts = np.where(lost & (steps < holes.MAX_RUN + 1.5), np.round(steps), 1).astype(int)
     places = np.append(0, np.cumsum(counts))
     missing = places[-1] + 1 - len(places)
     if not missing or not holes.few(missing, len(places)):

@@ -10,7 +10,7 @@ from swaylab.records import limits
 from swaylab.records.clock import Clock, clock_of, simplest_step
 from swaylab.records.formats.fields import FETCH_AGAIN, free_fields, numbers
 from swaylab.records.formats.source import NotARecord, Source, by_name
-from swaylab.records.formats.uff_units import System
+from swaylab.records.formats.uff_units import UnitSystem
 from swaylab.records.record import Record, Signal
 
 _OPENING = re.compile(rb"\s*-1 *\r?\n *(\d+)(b?)([^\n]*)\n", re.IGNORECASE)
@@ -30,7 +30,7 @@ def matches(source: Source) -> bool:
 
 def read(source: Source) -> Record:
     data, at, pairs = source.data.removeprefix(b"\xef\xbb\xbf"), 0, []
-    system: System | None = None
+    system: UnitSystem | None = None
     while not _END.match(data, at):
         opening = _OPENING.match(data, at)
         if not opening:
@@ -48,7 +48,7 @@ def read(source: Source) -> Record:
         if not closing or (opening[1] == b"58" and not header):
             raise InputError(f"the dataset at byte {at} does not end as announced; {FETCH_AGAIN}")
         if opening[1] == b"164":
-            system = System.of(data[start:stop])
+            system = UnitSystem.of(data[start:stop])
         elif header and _is_time_record(lines):
             pairs.append(_channel(lines, data[start:stop], opening[3] if opening[2] else None, system))
         at = closing.end()
@@ -83,7 +83,7 @@ def _axis(line: str) -> tuple[int, str, str | None]:
 
 
 def _channel(
-    lines: list[str], body: bytes, binary: bytes | None, system: System | None
+    lines: list[str], body: bytes, binary: bytes | None, system: UnitSystem | None
 ) -> tuple[str, Signal]:
     kind, count, even = _shape(lines)
     limits.check_samples(count)

@@ -24,7 +24,7 @@ def _measures(unit: str, size: float) -> bool:
     return meaning is not None and math.isclose(meaning.factor, size, rel_tol=1e-4)
 
 
-class System(NamedTuple):
+class UnitSystem(NamedTuple):
     """How many of the file's units make a metre, and a newton."""
 
     length: float

@@ -17,7 +17,7 @@ _TIME = re.compile(rf"t|tout|(?:t(?=_)|times?|time_?stamps?|time_(?:domain|vecto
 _SPELLINGS = {"msec": "ms", "millis": "ms", "milliseconds": "ms", "usec": "us", "microseconds": "us"}
 
 
-class Timing(NamedTuple):
+class StatedClock(NamedTuple):
     clock: Clock
     times: np.ndarray | None = None
 
@@ -27,7 +27,7 @@ def _seconds(unit: str) -> float | None:
     return seconds_in(_SPELLINGS.get(word, word))
 
 
-def timing_of(variables: Mapping[str, np.ndarray], units: Mapping[str, str]) -> Timing | None:
+def timing_of(variables: Mapping[str, np.ndarray], units: Mapping[str, str]) -> StatedClock | None:
     """What the fields of one struct or group state. A time in a unit that is not known states no step."""
     steps: dict[str, float] = {}
     clock, times = Clock(), None
@@ -53,7 +53,7 @@ def timing_of(variables: Mapping[str, np.ndarray], units: Mapping[str, str]) -> 
         stated = ", ".join(f"{name} gives {step:g} s" for name, step in steps.items())
         raise InputError(f"states different time steps ({stated}); correct or delete one")
     clock = clock.otherwise(next(iter(steps.values()), None))
-    return Timing(clock, times) if steps or times is not None else None
+    return StatedClock(clock, times) if steps or times is not None else None
 
 
 def leading_time(table: np.ndarray, stated: float | None) -> Clock | None:

@@ -7,7 +7,7 @@ import numpy as np
 from swaylab.records import limits
 from swaylab.records.clock import Clock
 from swaylab.records.formats.source import quantity_named
-from swaylab.records.formats.variable_clocks import Timing, leading_time, timing_of
+from swaylab.records.formats.variable_clocks import StatedClock, leading_time, timing_of
 from swaylab.records.record import Array, Record, Signal
 
 # Wider arrays are reached by `column` and `event_axis` alone.
@@ -22,7 +22,7 @@ def record_of(variables: Mapping[str, np.ndarray]) -> Record:
     timings = _timings(real, units)
     signals, arrays = {}, {}
     for name, value in real.items():
-        clock, times = next(filter(None, map(timings.get, (name, *_groups(name)))), Timing(Clock()))
+        clock, times = next(filter(None, map(timings.get, (name, *_groups(name)))), StatedClock(Clock()))
         if value.size < 2 or any(value is timing.times for timing in timings.values()):
             continue
         unit = units.get(name)
@@ -65,14 +65,14 @@ def _units(variables: Mapping[str, np.ndarray]) -> dict[str, str]:
     return units
 
 
-def _timings(real: Mapping[str, np.ndarray], units: Mapping[str, str]) -> dict[str, Timing]:
+def _timings(real: Mapping[str, np.ndarray], units: Mapping[str, str]) -> dict[str, StatedClock]:
     groups: dict[str, dict[str, np.ndarray]] = {}
     for name, value in real.items():
         groups.setdefault(next(_groups(name), ""), {})[name] = value
     timings = {group: timing for group, members in groups.items() if (timing := timing_of(members, units))}
     # A group of settings alone, as in run.info.fs, speaks for the group that holds it.
     holding = {group for name, value in real.items() if value.size > 1 for group in (name, *_groups(name))}
-    lent: dict[str, list[Timing]] = {}
+    lent: dict[str, list[StatedClock]] = {}
     for group in timings.keys() - holding - {""}:
         lent.setdefault(next(_groups(group)), []).append(timings[group])
     agreed = {group: found[0] for group, found in lent.items() if len({t.clock.dt for t in found}) == 1}

@@ -7,14 +7,14 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from swaylab.runner.checkpoints import digest
-from swaylab.runner.suites.motions import Motion
+from swaylab.runner.suites.motions import SuiteMotion
 from swaylab.solvers.runs import Runs
 
 # A batch closes early at this many samples, which keeps it small enough to send.
 MAX_SAMPLES = 4_000_000
 
 
-class Batch(NamedTuple):
+class RunBatch(NamedTuple):
     """All that a worker needs but the model. `draw` counts from 1, and is 0 for the model as it is."""
 
     numbers: Int[np.ndarray, " record"]
@@ -32,22 +32,22 @@ class Batch(NamedTuple):
 
 
 def batches(
-    motions: Iterable[Motion],
+    motions: Iterable[SuiteMotion],
     scales: Float[np.ndarray, " scale"],
     draws: Mapping[str, Float[np.ndarray, " draw"]],
     size: int,
-) -> Iterator[Batch]:
+) -> Iterator[RunBatch]:
     """Up to `size` runs each, in the order of motion, then scale, then draw."""
     count = max(map(len, draws.values()), default=1)
 
-    def batch(parts: list[tuple[Motion, range]]) -> Batch:
+    def batch(parts: list[tuple[SuiteMotion, range]]) -> RunBatch:
         numbers, labels, records = zip(*(motion for motion, _ in parts), strict=True)
         scale, draw = np.divmod(np.concatenate([cases for _, cases in parts]), count)
         motion = np.repeat(np.arange(len(parts)), [len(cases) for _, cases in parts])
         runs = Runs(records, motion, scales[scale], {name: values[draw] for name, values in draws.items()})
-        return Batch(np.array(numbers), labels, runs, draw + bool(draws))
+        return RunBatch(np.array(numbers), labels, runs, draw + bool(draws))
 
-    parts: list[tuple[Motion, range]] = []
+    parts: list[tuple[SuiteMotion, range]] = []
     room, samples = size, 0
     for motion in motions:
         cases = range(len(scales) * count)

@@ -12,7 +12,7 @@ from swaylab.base.settings import in_si
 from swaylab.runner.suites.table import DRIFT, DRIFT_RATIO
 
 # A plain number above this is more likely a percentage or a length than a ratio.
-LARGEST_RATIO = 0.2
+MAX_RATIO = 0.2
 
 
 class Limit(NamedTuple):
@@ -62,9 +62,9 @@ def drift_limit(given: float | str, columns: Sequence[str]) -> Limit:
         raise InputError(
             f'drift limit {text!r} is a ratio; give each story a height, or the limit a unit, as in "40 mm"'
         )
-    if value > LARGEST_RATIO:
+    if value > MAX_RATIO:
         raise InputError(
-            f"drift limit {text!r} is over {LARGEST_RATIO:.0%} of the story's height; "
+            f"drift limit {text!r} is over {MAX_RATIO:.0%} of the story's height; "
             'write it as in 0.02, "2%" or "40 mm"'
         )
     return Limit(f"{100 * value:g}%", DRIFT_RATIO, value)

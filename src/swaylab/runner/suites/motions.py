@@ -11,10 +11,10 @@ from swaylab.records.preparing import prepare
 from swaylab.records.reading import read
 from swaylab.records.record import Record
 
-Source = str | os.PathLike[str] | Record
+MotionSource = str | os.PathLike[str] | Record
 
 
-class Motion(NamedTuple):
+class SuiteMotion(NamedTuple):
     """`number` is its place among the suite's inputs, and `record` is prepared."""
 
     number: int
@@ -25,8 +25,8 @@ class Motion(NamedTuple):
 class Motions:
     """`sources` are by label: the stem of a file's name. `read` fills in `unreadable` and `warnings`."""
 
-    def __init__(self, given: Source | Sequence[Source]) -> None:
-        self.sources: dict[str, Source] = {}
+    def __init__(self, given: MotionSource | Sequence[MotionSource]) -> None:
+        self.sources: dict[str, MotionSource] = {}
         self.unreadable: dict[str, str] = {}
         self.warnings: list[Notice] = []
         names: dict[str, str] = {}
@@ -43,7 +43,7 @@ class Motions:
         if not self.sources:
             raise InputError("give at least one motion")
 
-    def read(self, finder: PeakFinder) -> Iterator[Motion]:
+    def read(self, finder: PeakFinder) -> Iterator[SuiteMotion]:
         model = finder.model
         for number, (label, source) in enumerate(self.sources.items()):
             try:
@@ -54,7 +54,7 @@ class Motions:
                 self.unreadable[label] = str(error)
                 continue
             self.warnings += record.warnings
-            yield Motion(number, label, record)
+            yield SuiteMotion(number, label, record)
         if len(self.unreadable) == len(self.sources):
             first = next(iter(self.unreadable.values()))
             raise InputError(first if len(self.sources) == 1 else f"no motion can be run; the first: {first}")

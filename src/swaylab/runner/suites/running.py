@@ -13,11 +13,11 @@ from swaylab.base.errors import Notice
 from swaylab.base.progress import Advance
 from swaylab.records.writing import csv_line
 from swaylab.runner.mapping import Done
-from swaylab.runner.suites.batches import Batch
+from swaylab.runner.suites.batches import RunBatch
 from swaylab.runner.suites.table import FLAGS, PeakTable
 
 
-class Gathered(NamedTuple):
+class SummaryColumns(NamedTuple):
     """The few `columns` that the report needs, with the motion's number as `record`."""
 
     columns: dict[str, np.ndarray]
@@ -32,7 +32,9 @@ def spool(folder: Path) -> Iterator[BinaryIO]:
         yield file
 
 
-def gather(finished: Iterable[Done[Batch]], table: PeakTable, file: BinaryIO, advance: Advance) -> Gathered:
+def gather(
+    finished: Iterable[Done[RunBatch]], table: PeakTable, file: BinaryIO, advance: Advance
+) -> SummaryColumns:
     """Write the whole table to `file` as CSV, and keep only its summary columns in memory."""
     names = [*table.intensities, *table.overall, *FLAGS]
     wanted = [table.computed.index(name) for name in names]
@@ -47,4 +49,4 @@ def gather(finished: Iterable[Done[Batch]], table: PeakTable, file: BinaryIO, ad
         resumed += len(numbers) * done.resumed
         advance(len(numbers))
     columns = dict(zip(["record", "scale", *names], np.concatenate(blocks).T, strict=True))
-    return Gathered(columns, list(warnings), resumed)
+    return SummaryColumns(columns, list(warnings), resumed)

@@ -11,7 +11,7 @@ from swaylab.models.ranges import MARGIN
 from swaylab.records.channels import inputs
 from swaylab.runner.checkpoints import Result, digest
 from swaylab.runner.suites import intensity
-from swaylab.runner.suites.batches import Batch
+from swaylab.runner.suites.batches import RunBatch
 
 DRIFT, DRIFT_RATIO = "peak_drift (m)", "peak_drift_ratio"
 RESIDUAL, RESIDUAL_RATIO = "residual_drift (m)", "residual_drift_ratio"
@@ -60,7 +60,7 @@ class PeakTable:
             *map(np.asarray, arrays.values()),
         )
 
-    def run(self, batch: Batch) -> Result:
+    def run(self, batch: RunBatch) -> Result:
         """The work of a batch. It needs no file, so it may be done on any machine."""
         finder, runs = self.finder, batch.runs
         peaks = finder.peaks(runs)
@@ -80,7 +80,7 @@ class PeakTable:
         warnings = [(warning.code, warning.message) for warning in peaks.warnings]
         return {"numbers": _rounded(np.column_stack(columns)), "warnings": warnings}
 
-    def cells(self, batch: Batch, numbers: np.ndarray) -> list[list[Any]]:
+    def cells(self, batch: RunBatch, numbers: np.ndarray) -> list[list[Any]]:
         labels = [batch.labels[motion] for motion in batch.runs.motion]
         cases = zip(labels, batch.runs.scale.tolist(), batch.draw.tolist(), numbers.tolist(), strict=True)
         rows = [[label, scale, draw, *row] for label, scale, draw, row in cases]
@@ -97,7 +97,7 @@ class PeakTable:
             parts |= {DRIFT_RATIO: drift / self._heights, RESIDUAL_RATIO: residual / self._heights}
         return [parts[name].max(axis=1) for name in self._summaries]
 
-    def _extrapolated(self, batch: Batch, peaks: Peaks) -> np.ndarray:
+    def _extrapolated(self, batch: RunBatch, peaks: Peaks) -> np.ndarray:
         model, runs = self.finder.model, batch.runs
         reach = dict(zip(self.finder.demands, peaks.largest.T, strict=True))
         for name in inputs(model.channels):
