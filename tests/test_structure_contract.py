@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 import pytest
-from references import free_decay, with_noise
+from references import with_noise
 from suite_cases import table
 
 import swaylab
@@ -48,7 +48,12 @@ CASES = {
         "stiffness",
     ),
     "shear-building": Case(
-        {"stories": 2, "mass": 1}, {"stiffness": 200, "damping": 1.5}, FORCED, TWO_STORIES, 0.01, "story.2.stiffness"
+        {"stories": 2, "mass": 1},
+        {"stiffness": 200, "damping": 1.5},
+        FORCED,
+        TWO_STORIES,
+        0.01,
+        "story.2.stiffness",
     ),
     "component": Case(
         {},
@@ -119,9 +124,13 @@ def test_outputs_start_from_rest_and_settle_as_statics_says(kind):
 def test_a_suite_gives_the_peaks_of_the_histories(kind, tmp_path):
     model = model_of(kind)
     swaylab.suite(model, [loading(kind)], tmp_path, scales=[1, 2])
-    peaks, peak = table(tmp_path), np.abs(model.simulate(loading(kind))["y"].values).max()
-    (column,) = (name for name in peaks if name.startswith("y ("))
-    assert peaks[column] == pytest.approx([peak, 2 * peak], rel=0.01)
+    peaks = {column.partition(" (")[0]: values for column, values in table(tmp_path).items()}
+    # Where a structure has drifts and floor accelerations, those are listed in place of its channels.
+    if demands := {name: demand.channel for name, demand in model.structure.demands().items()}:
+        model = known_model(model.structure, {"load": model.channels["load"], **demands}, RecordOptions())
+    response = model.simulate(loading(kind))
+    for name in outputs(model.channels):
+        assert peaks[name] == pytest.approx(np.abs(response[name].values).max() * np.array([1, 2]), rel=0.01)
 
 
 @every_structure

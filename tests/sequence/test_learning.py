@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
-from sequence_records import DT, OMEGA, RATIO, UNITS, channels, event
+from sequence_records import DT, OMEGA, RATIO, channels, event
 
 import swaylab
 
@@ -17,9 +17,10 @@ def stiffening(seed):
         return v, -np.interp(t, time, ground) - 2 * RATIO * OMEGA * v - OMEGA**2 * y * (1 + (y / 0.03) ** 2)
 
     y, v = solve_ivp(rates, time[[0, -1]], [0, 0], t_eval=time, max_step=DT / 2).y
-    return swaylab.Record.from_arrays({"ground": ground, "y": y, "v": v}, DT, UNITS, f"event {seed}")
+    return swaylab.Record.from_arrays({"ground": ground, "y": y, "v": v}, DT, name=f"event {seed}")
 
 
+@pytest.mark.slow
 def test_training_takes_the_default_preset_well_past_its_linear_start():
     *train, unseen = map(stiffening, range(9))
 
@@ -28,5 +29,4 @@ def test_training_takes_the_default_preset_well_past_its_linear_start():
         fit = swaylab.fit(None, train, channels("yv"), test=unseen, method=method)
         return max(1 - score.r2 for score in fit.scores if score.split == "test")
 
-    print(unexplained(), unexplained(learning_rate=1e-30))
     assert unexplained() < unexplained(learning_rate=1e-30) / 3
