@@ -12,7 +12,7 @@ from support.references import DATA
 
 import swaylab
 from swaylab.base.units import GRAVITY
-from swaylab.jobs.examples._shaking import earthquake
+from swaylab.jobs.examples._records import earthquake
 
 SCALES = np.linspace(0.5, 5, 10)
 HARDENING, DAMPING = 0.05, 0.05

@@ -11,7 +11,7 @@ from toy_model import CHANNELS, Toy
 import swaylab
 from swaylab.base.errors import InputError
 from swaylab.estimation.results import Estimate, Estimates
-from swaylab.jobs.examples._shaking import earthquake
+from swaylab.jobs.examples._records import earthquake
 from swaylab.records.channels import RecordOptions
 from swaylab.study.loading import known_model
 

@@ -6,7 +6,7 @@ from scipy.integrate import solve_ivp
 
 import swaylab
 from swaylab import Channel, Component, Oscillator, Record, ShearBuilding
-from swaylab.jobs.examples._shaking import earthquake
+from swaylab.jobs.examples._records import earthquake
 from swaylab.scoring.scores import r2
 
 

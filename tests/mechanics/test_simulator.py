@@ -9,7 +9,7 @@ from references import free_decay, linear_building
 import swaylab
 from swaylab import Channel, Oscillator, Record, ShearBuilding
 from swaylab.base.units import GRAVITY
-from swaylab.jobs.examples._shaking import earthquake
+from swaylab.jobs.examples._records import earthquake
 
 DT = 0.01
 GROUND = earthquake(0, 4.0, duration=6)

@@ -69,7 +69,7 @@ def test_stamps_that_only_jitter_leave_the_stated_step():
 def test_an_overlap_must_agree(tmp_path):
     same = mseed([(0, COUNTS[:100]), (4, COUNTS[80:200])])
     assert np.array_equal(only(read(saved(tmp_path / "a.mseed", same))).values, COUNTS[:200])
-    with pytest.raises(InputError, match=r"'XX\.STA\.HNE' has overlapping .* from 4 to 4\.95 s"):
+    with pytest.raises(InputError, match=r"'XX\.STA\.HNE': has overlapping .* from 4 to 4\.95 s"):
         read(saved(tmp_path / "a.mseed", mseed([(0, COUNTS[:100]), (4, COUNTS[500:600])])))
 
 

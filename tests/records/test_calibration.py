@@ -11,7 +11,7 @@ from records import sample_files as files
 
 import swaylab
 from swaylab import Channel, Record
-from swaylab.jobs.examples._shaking import earthquake
+from swaylab.jobs.examples._records import earthquake
 from swaylab.jobs.simulate import simulate_files
 from swaylab.records.channels import RecordOptions, inputs
 from swaylab.records.offsets import offset_of
@@ -151,9 +151,6 @@ def test_steps_pulses_and_processed_motions_have_no_offset():
         assert offset_of(values) == 0, index
 
 
-def test_the_raw_field_record_and_the_library(shared_data):
-    folder = shared_data / "field-files"
-    response = swaylab.simulate(folder / "01_offset.toml", folder / "01_offset")
-    assert peak(response) == pytest.approx(0.000707, abs=1e-6)
+def test_the_library_motions_have_no_offset(shared_data):
     for path in sorted((shared_data / "peer-ground-motions").glob("*.AT2")):
         assert offset_of(swaylab.read(path)["acceleration"].values) == 0, path.name

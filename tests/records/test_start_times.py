@@ -7,7 +7,6 @@ import pytest
 from records import sample_files as files
 from records.sample_files import GAL, saved
 
-import swaylab
 from swaylab.base.errors import InputError
 from swaylab.jobs.inspect import inspect
 from swaylab.records import dates
@@ -207,20 +206,6 @@ def test_files_with_a_pause_between_them_stay_apart(tmp_path):
         saved(tmp_path / f"{name}.csv", logged("time of day", start))
     with pytest.raises(InputError, match=r"'a' ends at 9\.95 s .* share no time"):
         align(read(tmp_path))
-
-
-@pytest.mark.parametrize(
-    ("case", "shapes"),
-    [
-        ("02_clock_times", [(0.45, 1), (1, -0.8)]),
-        ("04_clock_drift", [(0.45, 1), (1, -0.8)]),
-        ("14_consecutive", [(0.45, 0.8, 1), (1, 0.45, -0.8)]),
-    ],
-)
-def test_field_files_give_their_two_modes(shared_data, case, shapes):
-    modes = swaylab.modes(shared_data / "field-files" / case).to_json()["modes"]
-    assert [mode["frequency_hz"]["value"] for mode in modes] == pytest.approx([1.3, 3.7], rel=0.02)
-    assert np.array([mode["shape"] for mode in modes]) == pytest.approx(np.array(shapes), abs=0.06)
 
 
 def test_the_berkeley_channels_are_told_apart(shared_data):

@@ -7,7 +7,7 @@ import pytest
 from references import linear_building
 
 from swaylab import Oscillator, ShearBuilding
-from swaylab.jobs.examples._shaking import earthquake
+from swaylab.jobs.examples._records import earthquake
 from swaylab.solvers.central_difference import CentralDifference
 from swaylab.solvers.excitation import Batch, Excitation
 from swaylab.solvers.kernel import Kernel

@@ -9,7 +9,7 @@ from ambient import ambient, free_decay, shear_modes
 
 from swaylab import InputError, Record, modes
 from swaylab.cli.commands.modes import _span
-from swaylab.jobs.examples._shaking import earthquake
+from swaylab.jobs.examples._records import earthquake
 from swaylab.methods.subspace.transients import short_burst
 from swaylab.records.labels import on_ground
 from swaylab.records.record import Signal

@@ -4,7 +4,7 @@ import numpy as np
 from references import linear_building, with_noise
 
 from swaylab import Channel, Record
-from swaylab.jobs.examples._shaking import earthquake
+from swaylab.jobs.examples._records import earthquake
 
 DT = 0.01
 MASS, STIFFNESS, DAMPING = [3e3, 2e3], [1.2e6, 6e5], [5e3, 2.5e3]

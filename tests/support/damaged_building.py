@@ -5,7 +5,7 @@ from references import linear_building, with_noise
 
 import swaylab
 from swaylab.jobs.compare import compare
-from swaylab.jobs.examples._shaking import earthquake
+from swaylab.jobs.examples._records import earthquake
 from swaylab.records.writing import write_table
 
 MASS = np.array([120, 120, 110, 110, 80]) * 1e3

@@ -9,7 +9,7 @@ import numpy as np
 
 import swaylab
 from swaylab import Actuator, Link, Loop, Record, Setup, Specimen
-from swaylab.jobs.examples._shaking import earthquake
+from swaylab.jobs.examples._records import earthquake
 
 STIFFNESS = 3e5
 LIMITS = {"stroke": 0.05, "max_velocity": 1.0, "max_force": 2e4}

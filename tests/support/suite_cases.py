@@ -5,7 +5,7 @@ import csv
 import numpy as np
 
 import swaylab
-from swaylab.jobs.examples._shaking import earthquake
+from swaylab.jobs.examples._records import earthquake
 
 STORIES = {
     "stories": 3,

@@ -1,7 +1,8 @@
 """The two ways a job can fail, and the warning that lets it go on."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -60,6 +61,17 @@ class Notice:
 
     code: NoticeCode
     message: str
+
+
+@contextmanager
+def blamed_on(place: object) -> Iterator[None]:
+    """Begin each `InputError` with the file, or the part of one, whose contents caused it."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith((f"{place}:", f"{place} ")):
+            raise
+        raise InputError(" ".join(f"{place}: {error}".splitlines())) from error.__cause__
 
 
 def listed(names: Sequence[str], most: int) -> str:

@@ -3,10 +3,11 @@
 A file's contents show which command wrote it, and a checksum, where one was kept, that it is unchanged.
 """
 
+import itertools
 import json
 import os
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from swaylab.base import seals
@@ -39,6 +40,16 @@ def refuse_unless(own: Callable[[Path], bool], paths: Iterable[Path], command: s
                 f"{path} would be overwritten, and is not as {command} wrote it: it is another file, or "
                 "has been changed; move it away, or choose another output"
             )
+
+
+def set_aside(paths: Sequence[Path]) -> None:
+    """Rename those that exist, as history.1.csv, with the first number that is free for all of them."""
+    for number in itertools.count(1):
+        numbered = {path: path.with_stem(f"{path.stem}.{number}") for path in paths}
+        if not any(map(os.path.lexists, numbered.values())):
+            break
+    for path in filter(Path.exists, paths):
+        path.rename(numbered[path])
 
 
 def _holds(test: Callable[[Path], bool], path: Path) -> bool:

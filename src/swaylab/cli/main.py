@@ -6,6 +6,7 @@ import importlib
 import io
 import pkgutil
 import sys
+import warnings
 from collections.abc import Callable
 from typing import Annotated, Any, NoReturn
 
@@ -36,6 +37,8 @@ def _start(
 ) -> None:
     """Identify a structure from its vibration records, and predict its response to other shaking."""
     keep_compiled_programs()
+    # It warns of styles and extensions in a workbook, which have no bearing on its numbers.
+    warnings.filterwarnings("ignore", module="openpyxl")
 
 
 def _claiming_its_output(command: Callable[..., None]) -> Callable[..., None]:

@@ -4,16 +4,10 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from swaylab.base.errors import Notice
 from swaylab.base.progress import Advance
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result alone, as JSON.")]
-OutputFolder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Folder for the results.")]
 
 
 def print_json(result: Any) -> None:

@@ -18,6 +18,7 @@ STEPS = (500, 100)
 BOUC_WEN_STEPS = (3000, 200)
 # For a spring that is purely cubic, and so has no period.
 MIN_STEPS_PER_SECOND = 1000
+_BOUC_WEN = ("bouc-wen", "bouc-wen-classic")
 
 # For each law: the script's function that makes its OpenSees material, and that function's arguments.
 _MATERIALS = {
@@ -90,7 +91,7 @@ def _start(structure: Stories) -> list[list[float]]:
 
 
 def _longest_step(structure: Stories) -> float:
-    smooth = any(spring.name.startswith("bouc-wen") for spring in structure.springs().values())
+    smooth = any(spring.name in _BOUC_WEN for spring in structure.springs().values())
     slow, fast = (math.tau / steps for steps in (BOUC_WEN_STEPS if smooth else STEPS))
     per_second = max(MIN_STEPS_PER_SECOND, structure.rates().steps(1.0, slow, fast))
     return float(f"{1 / per_second:.2g}")

@@ -1,12 +1,13 @@
 """history.csv, written as the test runs. A test cannot be repeated, so none overwrites another."""
 
-import itertools
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
+from swaylab.base.overwriting import set_aside
 from swaylab.hybrid.laboratory import Trip
+from swaylab.records.writing import csv_line, sample_line
 
 FILES = ("history.csv", "result.json", "report.html")
 COLUMNS = ("time (s)", "command (m)", "measured (m)", "force (N)")
@@ -22,11 +23,11 @@ class HistoryFile:
     def __call__(self, row: Sequence[float]) -> None:
         try:
             if self._file is None:
-                _set_aside(self._folder)
+                set_aside([self._folder / name for name in FILES])
                 # Line buffering hands each row to the system, where it outlives this process.
                 self._file = (self._folder / FILES[0]).open("x", buffering=1, encoding="utf-8", newline="")
-                self._file.write(",".join([*COLUMNS, *(f"{place} (m)" for place in self._places)]) + "\n")
-            self._file.write(",".join([f"{row[0]:.14g}", *map(repr, row[1:])]) + "\n")
+                self._file.write(csv_line([*COLUMNS, *(f"{place} (m)" for place in self._places)]))
+            self._file.write(sample_line(row))
         except OSError as error:
             raise Trip("disk", f"cannot write the history in {self._folder}: {error.strerror}") from None
 
@@ -35,16 +36,3 @@ class HistoryFile:
         with suppress(OSError):
             if self._file:
                 self._file.close()
-
-
-def _set_aside(folder: Path) -> None:
-    paths = [folder / name for name in FILES]
-    if not any(path.exists() for path in paths):
-        return
-    for number in itertools.count(1):
-        numbered = {path: path.with_stem(f"{path.stem}.{number}") for path in paths}
-        if not any(target.exists() for target in numbered.values()):
-            break
-    for path, target in numbered.items():
-        if path.exists():
-            path.rename(target)

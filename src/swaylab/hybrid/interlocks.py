@@ -72,6 +72,8 @@ def _refused(value: float, limit: float, unit: str, name: str) -> str:
 
 
 class _Unchanged:
+    """Tracks how far the actuator moves while a sensor keeps exactly one value."""
+
     def __init__(self) -> None:
         self._signal = math.nan
         self._lowest = self._highest = self._rise = self._fall = 0.0

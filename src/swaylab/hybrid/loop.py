@@ -1,4 +1,4 @@
-"""The one loop of a hybrid test, whatever stands on either side."""
+"""The loop of a hybrid test: any numerical substructure against any laboratory."""
 
 import gc
 import math
@@ -128,7 +128,7 @@ def run_virtual(
 def run_unattended(
     setup: Setup, substructure: NumericalSubstructure, laboratory: Laboratory, interlocks: Interlocks | None
 ) -> History:
-    """A run that is one step in some longer work, all of which Ctrl-C must stop."""
+    """For a rehearsal or training: Ctrl-C is raised, where `run_loop` would return it as a trip."""
     history = run_loop(setup, substructure, lambda: laboratory, interlocks)
     if history.trip and history.trip.cause == "interrupted":
         raise KeyboardInterrupt

@@ -10,15 +10,19 @@ from jaxtyping import Float
 
 from swaylab.base.errors import InputError, RunError
 from swaylab.hybrid.settings import Setup, Specimen
-from swaylab.hybrid.shaking import Shaking
+from swaylab.hybrid.shaking import Shaking, on_clock
 from swaylab.mechanics.assembly import Assembly
 from swaylab.mechanics.lanes import by_lane
 from swaylab.mechanics.links import Links, grouped
 from swaylab.mechanics.maps import Dense, LinearMap
 from swaylab.mechanics.modes import Linearised, undamped_modes
 from swaylab.mechanics.sensors import Of, reading_of
+from swaylab.mechanics.structures.base import output
 from swaylab.mechanics.structures.floors import Floors
+from swaylab.records.channels import Channel, Interpolation
+from swaylab.records.record import Record
 from swaylab.solvers.excitation import Batch, Excitation
+from swaylab.solvers.response import as_signals
 from swaylab.solvers.solve import fewest_substeps, solve
 
 LANES = 8
@@ -77,6 +81,10 @@ class Partition:
     def places(self) -> list[str]:
         return [f"floor.{floor}.displacement" for floor in range(1, self.structure.dofs + 1)]
 
+    @property
+    def floor_channels(self) -> dict[str, Channel]:
+        return {place: output("displacement", at, "relative") for at, place in enumerate(self.places, 1)}
+
     def numerical_system(self) -> Assembly:
         """The structure less its specimen, under the specimen's force and the ground's acceleration."""
         forces = -np.column_stack([self.direction, self.whole.mass.sum(axis=1)])
@@ -124,10 +132,9 @@ class Partition:
 
     def _batch(self, motions: Sequence[Shaking], factors: Sequence[float]) -> list[Reference]:
         per_step, rates = motions[0].per_step, self.whole.rates()
-        h, rates = (
-            motions[0].dt / per_step,
-            rates._replace(fastest=rates.fastest * math.sqrt(max(1, *factors))),
-        )
+        h = motions[0].dt / per_step
+        # A stiffer specimen raises the highest frequency.
+        rates = rates._replace(fastest=rates.fastest * math.sqrt(max(1, *factors)))
         batch = Batch.of([Excitation.of(motion.fine[:, None], h, "linear") for motion in motions])
         response = solve(self.reference_system(factors), batch, substeps=fewest_substeps(rates, h))
 
@@ -139,6 +146,17 @@ class Partition:
             outputs = response.outputs[: len(motion.fine) : per_step, :, lane].copy()
             references.append(Reference(outputs[:, :-1], outputs[:, :-1] @ self.direction, outputs[:, -1]))
         return references
+
+    def with_responses(
+        self, motions: Sequence[Record], dt: float, interpolation: Interpolation | None
+    ) -> list[Record]:
+        """Each record of the ground alone, with the floors' motion in a perfect test at a step of `dt`."""
+        shaking = [Shaking.of(next(iter(x.signals.values())), dt, interpolation) for x in motions]
+        records = []
+        for motion, reference in zip(motions, self.references(shaking, [1.0] * len(motions)), strict=True):
+            floors = as_signals(on_clock(reference.motion, dt, motion), self.floor_channels, motion)
+            records.append(replace(motion, signals={**motion.signals, **floors}))
+        return records
 
     def reference(self, motion: Shaking) -> Reference:
         return self.references([motion], [1.0])[0]

@@ -12,7 +12,7 @@ from swaylab.hybrid.settings import Setup
 from swaylab.hybrid.substructure import NumericalSubstructure
 from swaylab.scoring.scores import nrmse
 
-# The computed side's own error, as NRMSE, that earns a warning.
+# The numerical substructure's own error, as NRMSE, that earns a warning.
 TOLERATED = 0.01
 
 
@@ -23,7 +23,7 @@ def expected_travel(setup: Setup, steps: int, ideal: History, reference: Referen
 
 
 def own_error(setup: Setup, ideal: History, reference: Reference, integrated: bool) -> Iterator[Notice]:
-    """`ideal` is the test with a perfect actuator, so what error it has is the computed side's."""
+    """`ideal` is the test with a perfect actuator, so what error it has is the numerical substructure's."""
     error = nrmse(reference.elongation[: ideal.steps + 1], ideal.elongation)
     if not error > TOLERATED:
         return

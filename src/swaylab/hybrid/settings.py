@@ -13,6 +13,7 @@ from swaylab.base import units
 from swaylab.base.errors import InputError
 from swaylab.base.settings import Amount, Duration, Keys, Measured, Settings
 from swaylab.hybrid.openfresco.messages import SITE, Sizes
+from swaylab.mechanics.maps import Chain
 from swaylab.mechanics.parameters import DASHPOT, Given, Spec, Value
 from swaylab.mechanics.springs import HasSpring
 from swaylab.mechanics.springs.base import Spring
@@ -20,6 +21,7 @@ from swaylab.mechanics.structures.floors import Floors
 
 MAX_TICKS_A_STEP = 4096
 MIN_ATS_RATE = 200.0
+LIMITS = ("stroke", "max_velocity", "max_force")
 
 Delay = Annotated[float, Measured("s"), Field(ge=0, le=0.08)]
 
@@ -68,7 +70,7 @@ class Specimen(HasSpring):
         """Its elongation at full scale for a unit displacement of each floor."""
         if self.story > floors:
             raise InputError(f"specimen.story is {self.story}, but the structure has only {floors}")
-        return math.cos(self.angle) * (np.eye(floors) - np.eye(floors, k=-1))[self.story - 1]
+        return math.cos(self.angle) * Chain(floors)(np.eye(floors))[self.story - 1]
 
 
 class Transfer(Settings):
@@ -242,7 +244,7 @@ class Link(Settings):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Setup:
-    """A hybrid study. With no `structure`, only a surrogate can stand on the computed side.
+    """A hybrid study. With no `structure`, the numerical substructure must be a surrogate.
 
     >>> setup = swaylab.Setup(
     ...     structure=swaylab.Oscillator(mass="2 t", stiffness="300 kN/m", damping="1 kN s/m"),
@@ -268,15 +270,7 @@ class Setup:
         return replace(self, actuator=Actuator())
 
     def require_ready_to_connect(self) -> None:
-        keys = {
-            "actuator": ("stroke", "max_velocity", "max_force"),
-            "link": ("length_unit", "force_unit"),
-        }
-        missing = [
-            f"{table}.{key}"
-            for table in keys
-            for key in keys[table]
-            if not getattr(getattr(self, table), key)
-        ]
+        missing = [f"actuator.{key}" for key in LIMITS if not getattr(self.actuator, key)]
+        missing += [f"link.{key}" for key in ("length_unit", "force_unit") if not getattr(self.link, key)]
         if missing:
             raise InputError(f"a test in a laboratory needs its limits and units; give {', '.join(missing)}")

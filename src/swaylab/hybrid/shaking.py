@@ -39,9 +39,8 @@ class Shaking:
             raise InputError(f"a test at a step of {dt:g} s may last {longest:.0f} s; cut the motion shorter")
         position = np.arange(steps * per_step + 1) * (dt / per_step / ground.dt)
         sample = np.minimum((position + 1e-9).astype(int), len(values) - 1)
-        terms = Excitation.of(values[:, None], ground.dt, interpolation or "linear").coefficients[
-            sample, :, 0
-        ]
+        excitation = Excitation.of(values[:, None], ground.dt, interpolation or "linear")
+        terms = excitation.coefficients[sample, :, 0]
         fine = np.polynomial.polynomial.polyval(position - sample, terms.T, tensor=False)
         return cls(fine, per_step, dt, ground.dt < dt * (1 - 1e-6))
 

@@ -1,15 +1,13 @@
 """Write a model as a script for another program."""
 
-import itertools
 import os
 from pathlib import Path
 
 from swaylab.base import atomic, overwriting, seals
-from swaylab.base.errors import InputError, suggestion
+from swaylab.base.errors import InputError, blamed_on, suggestion
 from swaylab.exporters import opensees
 from swaylab.models.base import Fit, Model
 from swaylab.study.loading import as_model, open_model
-from swaylab.study.study import blamed_on
 
 TARGETS = {"opensees": opensees.script}
 
@@ -29,7 +27,7 @@ def export(
     write = TARGETS[to.lower()]
     source = None if isinstance(model, Model | Fit) else Path(model)
     overwriting.refuse_inputs([path], filter(None, [source]))
-    overwriting.refuse_unless(_is_script, [path], "swaylab.exporters")
+    overwriting.refuse_unless(_is_script, [path], "swaylab export")
     if source:
         with blamed_on(source):
             text = write(open_model(source), source.name)
@@ -40,8 +38,7 @@ def export(
         seals.seal(stage / path.name)
         # With no seal, nothing shows whether the script has been edited.
         if path.exists() and not seals.sealed(path):
-            numbered = (path.with_stem(f"{path.stem}.{number}") for number in itertools.count(1))
-            path.rename(next(other for other in numbered if not os.path.lexists(other)))
+            overwriting.set_aside([path])
 
 
 def _is_script(path: Path) -> bool:

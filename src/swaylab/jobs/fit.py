@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from swaylab.base import atomic, overwriting
-from swaylab.base.errors import InputError
+from swaylab.base.errors import InputError, blamed_on
 from swaylab.estimation.adam import CHECKPOINT
 from swaylab.estimation.problem import Problem
 from swaylab.jobs.results import RESULTS, write_results
@@ -25,7 +25,7 @@ from swaylab.study import saving
 from swaylab.study.loading import load_problem, source_files
 from swaylab.study.overlap import refuse_overlap
 from swaylab.study.roles import with_roles
-from swaylab.study.study import Study, blamed_on, read_study
+from swaylab.study.study import Study, read_study
 
 FILES = ("model.sway", *RESULTS)
 

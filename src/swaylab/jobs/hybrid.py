@@ -1,6 +1,5 @@
 """Rehearse a hybrid test, run it, and write it out with its report."""
 
-import json
 import math
 import os
 from collections.abc import Callable
@@ -8,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from swaylab.base import atomic, overwriting
-from swaylab.base.errors import InputError, Notice
+from swaylab.base.errors import InputError, Notice, blamed_on
 from swaylab.base.precision import float64
 from swaylab.hybrid import rehearsal
 from swaylab.hybrid.history_file import FILES, HistoryFile
@@ -23,17 +22,17 @@ from swaylab.hybrid.partition import Partition, Reference
 from swaylab.hybrid.settings import Setup
 from swaylab.hybrid.shaking import Shaking
 from swaylab.hybrid.substructure import NumericalSubstructure
+from swaylab.jobs.results import write_results
 from swaylab.methods.surrogates.base import FEEDBACKS, Surrogate
 from swaylab.models.base import Fit, Model
 from swaylab.records.channels import RecordOptions
 from swaylab.records.preparing import prepare
 from swaylab.records.reading import read
 from swaylab.records.record import Record
-from swaylab.report import render
 from swaylab.report.hybrid_page import hybrid_page
 from swaylab.study.hybrid import ground_channel, read_hybrid
 from swaylab.study.loading import as_model
-from swaylab.study.study import Study, blamed_on, read_study
+from swaylab.study.study import Study, read_study
 
 PathLike = str | os.PathLike[str]
 
@@ -108,8 +107,10 @@ def hybrid_test(
         warn(warnings[-1])
     where = str(address) if address else "a Python callback" if connect else "the virtual laboratory"
     outcome = Outcome(setup, substructure.label, where, history, reference, warnings)
-    if folder:
-        _write(outcome, folder, f"Hybrid test: {Path(record.name).name}")
+    if folder and not (history.trip and history.trip.cause == "disk"):
+        page = hybrid_page(outcome, f"Hybrid test: {Path(record.name).name}")
+        with atomic.staged(folder) as stage:
+            write_results(stage, outcome.to_json(), page)
     return outcome
 
 
@@ -167,12 +168,3 @@ def _rehearse(
     if model:
         warnings += model.beyond_training(ideal)
     return Interlocks(setup.actuator, setup.loop, expected), warnings
-
-
-def _write(outcome: Outcome, folder: Path, title: str) -> None:
-    if outcome.history.trip and outcome.history.trip.cause == "disk":
-        return
-    page = render(hybrid_page(outcome, title))
-    with atomic.staged(folder) as stage:
-        (stage / "result.json").write_text(json.dumps(outcome.to_json(), indent=2, allow_nan=False), "utf-8")
-        (stage / "report.html").write_text(page, "utf-8")

@@ -4,11 +4,12 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from swaylab.base.errors import blamed_on
 from swaylab.hybrid.openfresco.server import Served, Server
 from swaylab.hybrid.openfresco.wire import Address
 from swaylab.hybrid.settings import Setup
 from swaylab.study.hybrid import read_hybrid
-from swaylab.study.study import blamed_on, read_study
+from swaylab.study.study import read_study
 
 
 def serve_lab(

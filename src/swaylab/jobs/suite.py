@@ -87,7 +87,7 @@ def suite(
             fragility=[fit_fragility(limit, x, found.columns) for x in table.intensities for limit in limits],
             unreadable=given.unreadable,
             resumed=found.resumed,
-            warnings=[*left_out, *warnings, *_doubts(found.columns)],
+            warnings=[*left_out, *warnings, *_flag_warnings(found.columns)],
         )
         # A long suite leaves time for the folder to change.
         overwriting.refuse_other_results("suite", folder, FILES)
@@ -123,19 +123,19 @@ def _count_runs(motions: int, scales: Sequence[float], draws: int) -> int:
     return runs
 
 
-def _doubts(columns: dict[str, np.ndarray]) -> list[Notice]:
+def _flag_warnings(columns: dict[str, np.ndarray]) -> list[Notice]:
     def some(flags: np.ndarray) -> str:
         return f"{int(flags.sum()):,} of {len(flags):,} runs"
 
     collapsed, beyond, unsettled = columns["collapsed"], columns["extrapolated"], 1 - columns["converged"]
-    doubts = []
+    warnings = []
     if collapsed.any():
         message = f"the model collapses or runs away in {some(collapsed)}; their peaks are given as inf"
-        doubts.append(Notice("extrapolation", message))
+        warnings.append(Notice("extrapolation", message))
     if beyond.any():
         message = f"an input or a response passes {MARGIN:g} times its peak in training in {some(beyond)}"
-        doubts.append(Notice("extrapolation", f"{message}; the column `extrapolated` marks them"))
+        warnings.append(Notice("extrapolation", f"{message}; the column `extrapolated` marks them"))
     if unsettled.any():
         message = f"the peaks still change at the finest time step in {some(unsettled)}"
-        doubts.append(Notice("not-converged", f"{message}; the column `converged` marks them"))
-    return doubts
+        warnings.append(Notice("not-converged", f"{message}; the column `converged` marks them"))
+    return warnings

@@ -1,7 +1,7 @@
 """How far the training records reached, and a warning for predictions that go further."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,23 +25,27 @@ def training_ranges(records: Iterable[Record]) -> dict[str, float]:
     return ranges
 
 
+def input_peaks(model: "Model", inputs: Record) -> dict[str, float]:
+    """An input of another quantity than in training cannot be compared, so it counts as 0."""
+    return {
+        name: _peak(inputs[name]) * (inputs[name].quantity in (None, model.channels[name].measures))
+        for name in input_names(model.channels)
+        if name in inputs
+    }
+
+
+def reach(model: "Model", peaks: Mapping[str, Any]) -> dict[str, Any]:
+    """Each peak, or array of peaks, over that signal's peak in training, where it has one."""
+    return {name: peak / model.ranges[name] for name, peak in peaks.items() if model.ranges.get(name)}
+
+
 def extrapolation(model: "Model", inputs: Record, prediction: Record) -> list[Notice]:
     """One warning, naming the signal that goes furthest past its training peak, or none."""
-    # An input of another quantity than in training cannot be compared; its effect on the outputs can.
-    signals = [
-        ("input", name, inputs[name])
-        for name in input_names(model.channels)
-        if name in inputs and inputs[name].quantity in (None, model.channels[name].measures)
-    ]
-    signals += [("predicted", name, signal) for name, signal in prediction.signals.items()]
-    reach = [
-        (_peak(signal) / model.ranges[name], kind, name)
-        for kind, name, signal in signals
-        if model.ranges.get(name)
-    ]
-    ratio, kind, name = max(reach, default=(0.0, "", ""))
+    ratios = reach(model, input_peaks(model, inputs) | training_ranges([prediction]))
+    ratio, name = max(((ratio, name) for name, ratio in ratios.items()), default=(0.0, ""))
     if ratio <= MARGIN:
         return []
+    kind = "predicted" if name in prediction else "input"
     message = (
         f"{inputs.name}: the {kind} {name!r} reaches {ratio:.1f} times its peak in training; "
         "the training records do not show how the structure behaves there"

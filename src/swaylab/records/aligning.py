@@ -1,12 +1,11 @@
 """Putting signals on one clock, and refusing those with holes."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from swaylab.base.errors import InputError, Notice
+from swaylab.base.errors import InputError, Notice, listed
 from swaylab.records import dates, limits
 from swaylab.records.clock import STEP_LINE, simplest_step
 from swaylab.records.record import Record, Signal
@@ -17,14 +16,12 @@ _SLACK = 0.01
 
 
 def times_of(signal: Signal, place: str) -> np.ndarray:
-    if signal.times is not None:
-        return signal.times
-    if signal.dt is None:
+    if signal.times is None and signal.dt is None:
         raise InputError(
             f'{place} states no time step; give the file a column "time (s)" or a variable dt, or put '
             'dt = "0.01 s" or the like under [records] in the study'
         )
-    return signal.start + signal.dt * np.arange(len(signal.values))
+    return signal.clock.sample_times(len(signal.values))
 
 
 def within(signal: Signal, span: tuple[float, float] | None, place: str, key: str = "window") -> Signal:
@@ -104,11 +101,6 @@ def _evened(signal: Signal) -> tuple[Signal, bool]:
     return replace(signal, values=values, dt=dt, times=None, lines=None), bool(interpolated)
 
 
-def _listed(names: Iterable[str]) -> str:
-    names = list(names)
-    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
-
-
 def _when(signal: Signal, time: float) -> str:
     date = None if signal.epoch is None else dates.written(signal.epoch + time)
     return f"{time:.10g} s" + (f" ({date})" if date else "")
@@ -144,7 +136,7 @@ def align(record: Record, window: tuple[float, float] | None = None) -> Record:
             moved.append(name)
         signals[name] = replace(signal, values=values, dt=dt, start=start, lines=None)
     changes = [
-        f"{_listed(names)} {change}"
+        f"{listed(names, 8)} {change}"
         for names, change in (
             (uneven, f"had uneven steps, and {'was' if len(uneven) == 1 else 'were'} resampled"),
             ([name for name in moved if name not in uneven], "had another step or start, now resampled"),

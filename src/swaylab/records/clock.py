@@ -24,6 +24,22 @@ class Clock(NamedTuple):
         """This clock, with the step `dt` if it states no times of its own."""
         return self._replace(dt=dt) if self.dt is None and self.times is None else self
 
+    def sample_times(self, count: int) -> np.ndarray:
+        """The times of its `count` samples. With no step, all are at the start."""
+        return self.start + (self.dt or 0) * np.arange(count) if self.times is None else self.times
+
+
+def near_step(steps: np.ndarray, usual: float) -> np.ndarray:
+    """Which steps are the `usual` one, give or take a clock's jitter."""
+    return np.abs(steps - usual) <= 0.35 * usual
+
+
+def steady(values: np.ndarray) -> bool:
+    """Whether the values rise by much the same step nearly throughout, as times do."""
+    steps = np.diff(values)
+    usual = np.median(steps[np.isfinite(steps)]) if np.isfinite(steps).any() else 0
+    return bool(usual > 0 and near_step(steps, usual).mean() >= 0.9)
+
 
 def checked_step(dt: float | str, place: str) -> float:
     """A step from a caller: seconds, or a value such as "5 ms"."""
@@ -125,7 +141,7 @@ def clock_of(times: np.ndarray, lines: np.ndarray | None = None, stamped: bool =
     if dt := even_step(stored, np.arange(len(times)), stamped):
         return Clock(dt, start)
     usual = float(np.median(steps))
-    regular = usual > 0 and np.mean(np.abs(steps - usual) <= 0.35 * usual) >= 0.75
+    regular = usual > 0 and near_step(steps, usual).mean() >= 0.75
     return Clock(simplest_step(usual, 1e-6) if regular else None, start, times)
 
 

@@ -25,6 +25,12 @@ def on_day(year: float, month: float, day: float) -> float | None:
         return None
 
 
+def on_day_of_year(year: float, day: float) -> float | None:
+    """Midnight of a day that is counted from 1 on New Year's Day."""
+    new_year = on_day(year, 1, 1)
+    return new_year + DAY * (day - 1) if new_year is not None and 1 <= day <= 366 else None
+
+
 def date_in(text: str, month_first: bool | None = None) -> float | None:
     """Midnight of the date in a text. 01/03/2024 is no date unless its order is known."""
     text = text.lower()

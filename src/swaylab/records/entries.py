@@ -187,7 +187,8 @@ def load(entry: RecordEntry, folder: Path, channels: Channels, options: RecordOp
     """The entry's records, prepared. Each is named by its path from `folder`, its event and its window."""
     span = f" ({entry.window[0]:g}-{entry.window[1]:g} s)" if entry.window else ""
     options = options.model_copy(update={"window": entry.window or options.window})
+    channels_here = renamed(entry, channels)
     return [
-        replace(prepare(record, renamed(entry, channels), options), name=record.name + span)
+        replace(prepare(record, channels_here, options), name=record.name + span, cut_from=record.name)
         for record in _raw_records(entry, folder, channels)
     ]

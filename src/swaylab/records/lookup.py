@@ -1,6 +1,7 @@
 """Finding a study's channel in a record, and deciding what its numbers mean."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from swaylab.base import units
 from swaylab.base.errors import InputError, suggestion
@@ -54,12 +55,38 @@ def look_up(record: Record, source: str, column: int | None) -> Signal | None:
     return Signal.stored(table[:, column or 0], array.unit, array.clock)
 
 
+def with_first_columns(record: Record, channels: Channels) -> Record:
+    """A matrix's steadily rising first column is taken for its time, unless one of the channels names it.
+
+    Then it is data, such as the displacement of a pushover, and the matrix has only the file's own clock.
+    """
+    signals, arrays = dict(record.signals), dict(record.arrays)
+    for name, channel in channels.items():
+        source = channel.source or name
+        keys = [f"{source}[0]", "array[0]"] if channel.column == 0 else [source]
+        first = next(filter(None, (spelt(key, record.arrays) for key in keys)), "")
+        matrix = first.removesuffix("[0]")
+        if matrix != first and matrix in arrays:
+            clock = arrays[first].clock
+            arrays[matrix] = replace(arrays[matrix], clock=clock)
+            signals |= {key: s.on(clock) for key, s in signals.items() if key.startswith(f"{matrix}[")}
+    return replace(record, signals=signals, arrays=arrays)
+
+
+def other_name(record: Record, source: str) -> str:
+    """The remedy for a `from` that names nothing in the record."""
+    names = {**record.arrays, **record.signals}
+    if "/" in source and (joined := spelt(source.rpartition("/")[2], names)):
+        return f"did you mean {joined!r}? Files that follow one another are read as one, under that name"
+    return suggestion(source, names)
+
+
 def find(record: Record, name: str, channel: Channel) -> Signal:
     source = channel.source or name
     signal = look_up(record, source, channel.column)
     if signal is None:
         wanted = repr(source) if channel.column is None else f"{source!r} with a column {channel.column}"
-        remedy = suggestion(source, {**record.arrays, **record.signals})
+        remedy = other_name(record, source)
         raise InputError(f"{record.name} has no channel {wanted} for channels.{name}; set its from: {remedy}")
     return signal
 

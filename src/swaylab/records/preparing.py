@@ -22,7 +22,7 @@ def prepare(
     With `inputs_only` the record is any motion to simulate: the study's window does not apply, a channel's
     scale and baseline apply only to a record of its own sensor, and a raw motion loses its offset.
     """
-    record = with_step(record, options.dt)
+    record = with_step(lookup.with_first_columns(record, channels), options.dt)
     window = None if inputs_only else options.window
     wanted = inputs(channels) if inputs_only else [n for n, c in channels.items() if c.role != "reference"]
     if not wanted:
@@ -93,10 +93,10 @@ def _as_found(record: Record, name: str, channels: Channels) -> Channel:
         source = lookup.spelt(name, record.signals) or only
         if source is None:
             # A saved model's `from` cannot be changed, so the remedy must lie with the file too.
-            sought, names = channel.source or name, {**record.arrays, **record.signals}
+            sought = channel.source or name
             raise InputError(
                 f"{record.name} has no channel {sought!r} for channels.{name}; give the input that name in "
-                f"the file, or set its from in the study: {suggestion(sought, names)}"
+                f"the file, or set its from in the study: {lookup.other_name(record, sought)}"
             )
         signal = record[source]
         if not lookup.stated_quantity(signal) and signal.quantity not in (None, channel.quantity):

@@ -2,20 +2,21 @@
 
 import os
 import posixpath
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from swaylab.base.errors import InputError
+import numpy as np
+
+from swaylab.base.errors import InputError, blamed_on
 from swaylab.records import bundles, limits
 from swaylab.records.clock import checked_step
 from swaylab.records.formats import FORMATS, table
 from swaylab.records.formats.fields import FETCH_AGAIN
 from swaylab.records.formats.merging import merged
-from swaylab.records.formats.origin import undated
+from swaylab.records.formats.origin import retimed, undated
 from swaylab.records.formats.source import NotARecord, Source
 from swaylab.records.record import Record
 from swaylab.records.writing import is_written_record
@@ -32,7 +33,7 @@ def read(path: str | os.PathLike[str], dt: float | str | None = None, *, start_t
     """
     path = Path(path)
     step = None if dt is None else checked_step(dt, str(path))
-    with _blamed_on(str(path)):
+    with _failures_named(str(path)):
         bundled = path.is_dir() or path.suffix.lower() == ".zip"
         parts = _read_bundle(path) if bundled else {"": _read_file(path)}
         record = merged(parts if start_times else {label: undated(part) for label, part in parts.items()})
@@ -45,22 +46,17 @@ def read(path: str | os.PathLike[str], dt: float | str | None = None, *, start_t
 
 def with_step(record: Record, dt: float | None) -> Record:
     """The record with the step `dt` wherever it states no times of its own."""
-    signals = {
-        name: replace(signal, dt=dt) if signal.dt is None and signal.times is None else signal
-        for name, signal in record.signals.items()
-    }
-    arrays = {name: replace(array, clock=array.clock.otherwise(dt)) for name, array in record.arrays.items()}
-    return replace(record, signals=signals, arrays=arrays)
+    return retimed(record, lambda clock: clock.otherwise(dt))
 
 
 @contextmanager
-def _blamed_on(name: str) -> Iterator[None]:
+def _failures_named(name: str) -> Iterator[None]:
     """Turn any failure into one line that names the file. Libraries fail on damaged files in every way."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with blamed_on(name), np.errstate(all="ignore"):
             yield
-    except InputError as error:
-        raise InputError(" ".join(f"{name}: {error}".splitlines())) from error.__cause__
+    except InputError:
+        raise
     except Exception as error:
         if isinstance(error, OSError) and error.filename:
             raise InputError(f"{name}: {error.strerror}; check the path") from None
@@ -98,7 +94,7 @@ def _read_bundle(path: Path) -> dict[str, Record]:
     records: dict[str, Record] = {}
     samples = 0
     for member in members:
-        with _blamed_on(member.name):
+        with _failures_named(member.name):
             source = Source(member.name, member.load(), beside)
             reader = next((reader for reader in FORMATS if reader.matches(source)), None)
             if reader is None:

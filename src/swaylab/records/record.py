@@ -116,6 +116,8 @@ class Record:
     arrays: Mapping[str, Array] = field(default_factory=dict, repr=False)
     # A model's response, or the table of one: no sensor's scale or baseline belongs to it.
     simulated: bool = field(default=False, repr=False)
+    # The name of the whole record, if this is a window of it.
+    cut_from: str | None = field(default=None, repr=False)
 
     @classmethod
     def from_arrays(

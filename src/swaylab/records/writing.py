@@ -50,10 +50,11 @@ def write_record(record: Record, path: Path) -> None:
     with Path(path).open("a", encoding="utf-8", newline="") as file:
         for at in range(0, len(time), _BLOCK):
             block = np.column_stack([time[at : at + _BLOCK], values[at : at + _BLOCK]]).tolist()
-            file.writelines(map(_row, block))
+            file.writelines(map(sample_line, block))
 
 
-def _row(numbers: Sequence[float]) -> str:
+def sample_line(numbers: Sequence[float]) -> str:
+    """A time, then the values there with every digit."""
     return ",".join([f"{numbers[0]:.14g}", *map(repr, numbers[1:])]) + "\n"
 
 
@@ -69,7 +70,7 @@ def is_written_record(path: Path, rows: int | None = 2000) -> bool:
             sizes = set()
             for line in islice(file, rows):
                 numbers = [float(cell) for cell in line.split(",")]
-                if line != _row(numbers):
+                if line != sample_line(numbers):
                     return False
                 sizes |= {"rounded" if float(f"{x:.15g}") == x else "full" for x in numbers[1:] if x}
     except (OSError, ValueError):

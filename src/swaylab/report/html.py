@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from importlib import metadata, resources
+from importlib import metadata
 from typing import Any
 
 import jinja2
@@ -17,6 +17,8 @@ _FIGURE = re.compile(r"[-+±<>]? ?\d[\d.e+-]*(%| \S+| to \S+)?")
 
 
 def render(page: Page) -> str:
+    from plotly.offline import get_plotlyjs
+
     lengths = [len(curve.x) for plot in _plots(page.sections) for curve in plot.curves]
     most_points = points_per_curve(lengths)
 
@@ -39,9 +41,8 @@ def render(page: Page) -> str:
         tall=lambda item: isinstance(item, Plot) and is_diagram(item),
         thinned=lambda item: isinstance(item, Plot) and any(len(c.x) > most_points for c in item.curves),
     )
-    plotly = resources.files("plotly") / "package_data" / "plotly.min.js"
     text = environment.get_template("page.html").render(
-        page=page, plotly=plotly.read_text(encoding="utf-8"), version=metadata.version("swaylab")
+        page=page, plotly=get_plotlyjs(), version=metadata.version("swaylab")
     )
     # A file name that is not valid text must not stop the page from being written.
     return text.encode(errors="replace").decode()

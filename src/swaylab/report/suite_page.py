@@ -8,6 +8,7 @@ from swaylab.base.errors import Notice
 from swaylab.base.units import GRAVITY
 from swaylab.models.display import Cell, Curve, Page, Plot, Section, Table
 from swaylab.models.readable import readable
+from swaylab.records.formats.layout import heading
 from swaylab.report.numbers import significant
 from swaylab.runner.suites import intensity, table
 from swaylab.runner.suites.ida import NEAR, Curves, ida_curves, stripes
@@ -159,13 +160,13 @@ def _demands(result: SuiteResult) -> list[_Axis]:
 
 def _axis(result: SuiteResult, column: str) -> _Axis:
     values = result.columns[column]
-    name, _, unit = column.removesuffix(")").rpartition(" (")
+    name, stated = heading(column)
     if column in (table.DRIFT_RATIO, table.RESIDUAL_RATIO):
         size, unit = 0.01, "%"
     elif column in (intensity.SA, intensity.PGA, table.ACCELERATION):
         size, unit = GRAVITY, "g"
     else:
-        size, unit = readable(min(np.max(values, where=np.isfinite(values), initial=0), 1e30), unit)
+        size, unit = readable(min(np.max(values, where=np.isfinite(values), initial=0), 1e30), stated or "")
     if column == intensity.SA:
         return _Axis(
             f"Sa({result.period:.3g} s, {intensity.SPECTRAL_DAMPING:.0%})", unit, size, values / size

@@ -139,7 +139,7 @@ class _Cluster:
 
 
 class _Parcel:
-    """Unpickling it does the work."""
+    """Unpickles as a call of `_run_checked`, so that the task Dask is given is just `pickle.loads`."""
 
     def __init__(self, job: bytes) -> None:
         self._job = job

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +10,12 @@ from swaylab.estimation.problem import Problem
 from swaylab.hybrid.partition import Partition
 from swaylab.hybrid.problem import HybridProblem
 from swaylab.hybrid.settings import Actuator, Link, Loop, Setup, Specimen
-from swaylab.hybrid.shaking import Shaking, on_clock
-from swaylab.mechanics.structures.base import output
 from swaylab.mechanics.structures.component import Component
 from swaylab.mechanics.structures.floors import Floors
 from swaylab.models.structural import StructuralModel
 from swaylab.records import entries, lookup
 from swaylab.records.channels import Channel
 from swaylab.records.record import Record
-from swaylab.solvers.response import as_signals
 from swaylab.study.saving import load
 from swaylab.study.study import Study
 
@@ -84,23 +80,15 @@ def simulated_problem(study: Study, setup: Setup, scratch: Path | None) -> tuple
         raise InputError(
             "give a [structure] to simulate, or [channels] of force and displacement to learn from"
         )
-    partition, channels = Partition.of(setup), ground_channel(study)
-    floors = {place: output("displacement", at, "relative") for at, place in enumerate(partition.places, 1)}
+    partition, ground = Partition.of(setup), ground_channel(study)
 
     def responses(split: tuple[entries.RecordEntry, ...]) -> list[Record]:
-        records = [record for entry in split for record in _motions(entry, study, channels)]
-        (name,) = channels
-        motions = [Shaking.of(record[name], setup.loop.dt, study.options.interpolation) for record in records]
-        references = partition.references(motions, [1.0] * len(motions))
-        found = (
-            as_signals(on_clock(r.motion, setup.loop.dt, x), floors, x)
-            for r, x in zip(references, records, strict=True)
-        )
-        return [replace(x, signals={**x.signals, **more}) for x, more in zip(records, found, strict=True)]
+        motions = [record for entry in split for record in _motions(entry, study, ground)]
+        return partition.with_responses(motions, setup.loop.dt, study.options.interpolation)
 
     problem = HybridProblem(
         structure=setup.structure,
-        channels={**channels, **floors},
+        channels={**ground, **partition.floor_channels},
         train=responses(study.train),
         options=study.options,
         scratch=scratch,

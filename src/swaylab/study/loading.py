@@ -4,7 +4,7 @@ import os
 from functools import partial
 from pathlib import Path
 
-from swaylab.base.errors import InputError
+from swaylab.base.errors import InputError, blamed_on
 from swaylab.estimation.problem import Problem
 from swaylab.hybrid.problem import HybridProblem
 from swaylab.mechanics.structures.base import Structure
@@ -16,7 +16,7 @@ from swaylab.records.record import Record
 from swaylab.study.hybrid import holds_only_motions, read_hybrid, simulated_problem, specimen_files
 from swaylab.study.roles import for_simulation, with_roles
 from swaylab.study.saving import load
-from swaylab.study.study import Study, blamed_on, read_study
+from swaylab.study.study import Study, read_study
 
 
 def source_files(study: Study) -> list[Path]:

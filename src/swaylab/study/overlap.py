@@ -1,14 +1,11 @@
 """Keeping test records apart from training records."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from swaylab.base.errors import InputError
 from swaylab.records.record import Record
-
-_WINDOW = re.compile(r" \(\S+ s\)$")
 
 
 def refuse_overlap(train: Sequence[Record], test: Sequence[Record]) -> None:
@@ -30,8 +27,7 @@ def _overlap(first: Record, second: Record) -> bool:
     shared = min(first.samples - max(lag, 0), second.samples - max(-lag, 0))
     if shared < 2:
         return False
-    # A record cut from a file is named for the file and then, in brackets, the window.
-    if _WINDOW.sub("", first.name) == _WINDOW.sub("", second.name) != Record.name:
+    if (first.cut_from or first.name) == (second.cut_from or second.name) != Record.name:
         return True
     spans = [
         (first[name].values[max(lag, 0) :][:shared], second[name].values[max(-lag, 0) :][:shared])

@@ -2,13 +2,12 @@
 
 import pkgutil
 import tomllib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from swaylab.base.errors import InputError, suggestion
+from swaylab.base.errors import InputError, blamed_on, suggestion
 from swaylab.mechanics.structures import structure_from_table
 from swaylab.mechanics.structures.base import Structure
 from swaylab.methods import METHODS
@@ -26,8 +25,8 @@ MAX_BYTES = 2_000_000
 class Study:
     """A study as written: its channels' roles and quantities may still be open.
 
-    `earlier` is the saved model that its structure was taken from, if any. The structure is `per_unit_mass`,
-    or per unit mass, if that fit knew no mass.
+    `earlier` is the saved model that its structure was taken from, if any. If that fit knew no mass, the
+    structure is `per_unit_mass`.
     """
 
     path: Path
@@ -44,17 +43,6 @@ class Study:
     @property
     def folder(self) -> Path:
         return self.path.parent
-
-
-@contextmanager
-def blamed_on(path: Path) -> Iterator[None]:
-    """Name the study in the errors that its contents cause."""
-    try:
-        yield
-    except InputError as error:
-        if str(error).startswith(str(path)):
-            raise
-        raise InputError(f"{path}: {error}") from None
 
 
 def read_study(path: Path) -> Study:
@@ -75,19 +63,8 @@ def read_study(path: Path) -> Study:
         records = Records.from_table(tables.get("records", {}), "records")
         options = records.options
         hybrid = {key: tables[key] for key in HYBRID_TABLES if key in tables}
-        method = _method(tables.get("method", {}))
-        return Study(
-            path,
-            structure,
-            channels,
-            options,
-            records.train,
-            records.test,
-            method,
-            hybrid,
-            earlier,
-            per_unit_mass,
-        )
+        train, test, method = records.train, records.test, _method(tables.get("method", {}))
+        return Study(path, structure, channels, options, train, test, method, hybrid, earlier, per_unit_mass)
 
 
 def _tables(path: Path) -> dict[str, dict[str, Any]]:

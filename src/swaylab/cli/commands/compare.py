@@ -3,7 +3,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from swaylab.cli.printing import AsJson, print_json, print_table, print_warnings
+from swaylab.cli.arguments import AsJson
+from swaylab.cli.printing import print_json, print_table, print_warnings
 
 if TYPE_CHECKING:
     from swaylab.scoring.changes import Change

@@ -4,7 +4,8 @@ from typing import Annotated
 import typer
 
 from swaylab.base import atomic
-from swaylab.cli.printing import AsJson, print_json, print_table
+from swaylab.cli.arguments import AsJson
+from swaylab.cli.printing import print_json, print_table
 from swaylab.cli.results import print_fit
 
 

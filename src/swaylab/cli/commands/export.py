@@ -3,13 +3,12 @@ from typing import Annotated
 
 import typer
 
-from swaylab.cli.printing import AsJson, print_json
+from swaylab.cli.arguments import AsJson, ModelFile
+from swaylab.cli.printing import print_json
 
 
 def command(
-    model: Annotated[
-        Path, typer.Argument(metavar="MODEL", help="A .sway file, or a study with no unknowns.")
-    ],
+    model: ModelFile,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The script to write.")],
     to: Annotated[str, typer.Option(metavar="PROGRAM", help="The program to write for.")] = "opensees",
     as_json: AsJson = False,

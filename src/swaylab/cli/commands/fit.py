@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from swaylab.cli.printing import AsJson, OutputFolder
+from swaylab.cli.arguments import AsJson, OutputFolder
 from swaylab.cli.results import print_fit
 
 

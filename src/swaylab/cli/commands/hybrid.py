@@ -4,11 +4,12 @@ from typing import Annotated
 import typer
 
 from swaylab.base.errors import RunError
-from swaylab.cli.printing import AsJson, OutputFolder, print_json, print_table, print_warnings
+from swaylab.cli.arguments import AsJson, HybridStudy, OutputFolder
+from swaylab.cli.printing import print_json, print_table, print_warnings
 
 
 def command(
-    study: Annotated[Path, typer.Argument(metavar="STUDY", help="A hybrid study (TOML).")],
+    study: HybridStudy,
     motion: Annotated[Path, typer.Argument(metavar="MOTION", help="The ground motion.")],
     output: OutputFolder,
     connect: Annotated[

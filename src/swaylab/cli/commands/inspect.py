@@ -1,16 +1,14 @@
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from swaylab.cli.printing import AsJson, print_json, print_table, print_warnings
+from swaylab.cli.arguments import AsJson, RecordFile
+from swaylab.cli.printing import print_json, print_table, print_warnings
 
 if TYPE_CHECKING:
     from swaylab.jobs.inspect import ChannelSummary
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A file, or a zip or folder of one event.")],
+    file: RecordFile,
     as_json: AsJson = False,
 ) -> None:
     """List the channels of a record."""

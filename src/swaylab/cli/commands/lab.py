@@ -1,16 +1,16 @@
 import sys
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from swaylab.base.errors import Notice
-from swaylab.cli.printing import AsJson, print_json, print_warnings
+from swaylab.cli.arguments import AsJson, HybridStudy
+from swaylab.cli.printing import print_json, print_warnings
 
 
 def command(
-    study: Annotated[Path, typer.Argument(metavar="STUDY", help="A hybrid study (TOML).")],
+    study: HybridStudy,
     listen: Annotated[
         str,
         typer.Option(metavar="ADDRESS", help="tcp://HOST:PORT or udp://HOST:PORT; port 0 is any free one."),

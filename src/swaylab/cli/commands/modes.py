@@ -1,15 +1,15 @@
 import re
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from swaylab.base.errors import InputError, listed
-from swaylab.cli.printing import AsJson, OutputFolder, print_json, print_table, print_warnings
+from swaylab.cli.arguments import AsJson, OutputFolder, RecordFile, entries
+from swaylab.cli.printing import print_json, print_table, print_warnings
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A file, or a zip or folder of one event.")],
+    file: RecordFile,
     output: OutputFolder,
     channels: Annotated[
         list[str] | None,
@@ -34,7 +34,7 @@ def command(
 
     found = modes(
         file,
-        channels=[name.strip() for text in channels or () for name in text.split(",") if name.strip()],
+        channels=entries(channels),
         band=None if band is None else _span(band),
         window=None if window is None else _span(window, "--window", "times; give them in seconds", "10,70"),
         dt=None if dt is None else _value(dt),

@@ -5,13 +5,12 @@ from typing import Annotated
 import typer
 
 from swaylab.base.errors import InputError
-from swaylab.cli.printing import AsJson, OutputFolder, print_json, print_table, print_warnings
+from swaylab.cli.arguments import AsJson, ModelFile, OutputFolder
+from swaylab.cli.printing import print_json, print_table, print_warnings
 
 
 def command(
-    model: Annotated[
-        Path, typer.Argument(metavar="MODEL", help="A .sway file, or a study with no unknowns.")
-    ],
+    model: ModelFile,
     output: OutputFolder,
     inputs: Annotated[list[Path] | None, typer.Argument(metavar="INPUT...", help="Input records.")] = None,
     scale: Annotated[float, typer.Option(help="Multiply the inputs by this.")] = 1.0,

@@ -4,13 +4,12 @@ from typing import Annotated
 import typer
 
 from swaylab.base.errors import InputError
-from swaylab.cli.printing import AsJson, OutputFolder, print_json, print_table, print_warnings
+from swaylab.cli.arguments import AsJson, ModelFile, OutputFolder, entries
+from swaylab.cli.printing import print_json, print_table, print_warnings
 
 
 def command(
-    model: Annotated[
-        Path, typer.Argument(metavar="MODEL", help="A .sway file, or a study with no unknowns.")
-    ],
+    model: ModelFile,
     inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="The motions.")],
     output: OutputFolder,
     scales: Annotated[
@@ -31,11 +30,11 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Run a model over motions, scales and draws, and write peaks.csv and report.html."""
-    factors = [_scale(text) for text in _listed(scales or ["1"])]
+    factors = [_scale(text) for text in entries(scales or ["1"])]
     from swaylab.jobs.suite import suite
     from swaylab.report.suite_page import by_scale, fragility_table
 
-    limits = _listed(drift_limits or [])
+    limits = entries(drift_limits)
     result = suite(
         model, inputs, output, scales=factors, draws=draws, drift_limits=limits, scheduler=scheduler
     )
@@ -49,10 +48,6 @@ def command(
     resumed = f", {result.resumed:,} of them from the run that was cut short" * bool(result.resumed)
     print(f"Peaks: {(output / 'peaks.csv').resolve()} ({result.runs:,} runs{resumed})")
     print(f"Report: {(output / 'report.html').resolve()}")
-
-
-def _listed(options: list[str]) -> list[str]:
-    return [entry.strip() for option in options for entry in option.split(",") if entry.strip()]
 
 
 def _scale(text: str) -> float:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from swaylab.base.errors import RunError
 from swaylab.hybrid.laboratory import Laboratory, Reading, Trip
-from swaylab.hybrid.openfresco.messages import SIZE_VECTOR, Code, Sizes
+from swaylab.hybrid.openfresco.messages import SIZE_VECTOR, Code, Sizes, backward_rates
 from swaylab.hybrid.openfresco.wire import GREETING, WELCOME, Address, Wire, reason
 from swaylab.hybrid.settings import Link
 
@@ -67,10 +67,8 @@ class RemoteLaboratory(Laboratory):
         self._wire.close()
 
     def _trial(self, target: float, time: float) -> bytes:
-        last, before = self._earlier
-        self._earlier = target, last
-        velocity = (3 * target - 4 * last + before) / (2 * self._dt)
-        acceleration = (target - 2 * last + before) / self._dt**2
+        velocity, acceleration = backward_rates(target, self._earlier, self._dt)
+        self._earlier = target, self._earlier[0]
         numbers, at = [0.0] * self._sizes.data_size, 1
         for size, value in zip(self._sizes.ctrl, (target, velocity, acceleration), strict=False):
             if size:

@@ -85,4 +85,10 @@ class Sizes(NamedTuple):
         return None
 
 
+def backward_rates(x: float, earlier: tuple[float, float], dt: float) -> tuple[float, float]:
+    """The velocity and acceleration that go with a displacement, from the two before it, newest first."""
+    last, before = earlier
+    return (3 * x - 4 * last + before) / (2 * dt), (x - 2 * last + before) / dt**2
+
+
 SITE = Sizes(1, 0, 0, 0, 0, 1, 0, 0, 1, 0, 64)

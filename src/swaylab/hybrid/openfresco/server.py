@@ -10,7 +10,7 @@ from typing import Self
 
 from swaylab.base.errors import InputError, RunError
 from swaylab.hybrid.laboratory import VirtualLaboratory
-from swaylab.hybrid.openfresco.messages import SIZE_VECTOR, Code, Sizes
+from swaylab.hybrid.openfresco.messages import SIZE_VECTOR, Code, Sizes, backward_rates
 from swaylab.hybrid.openfresco.wire import GREETING, WELCOME, Address, Wire, reason
 from swaylab.hybrid.settings import Setup
 
@@ -148,8 +148,8 @@ class _Session:
         if target != self._target:
             x, self._force, _ = self._laboratory.trial(target)
             assert x is not None
-            self._target, self._displacement, (last, before) = target, x, self._earlier
-            self._rates = (3 * x - 4 * last + before) / (2 * self._dt), (x - 2 * last + before) / self._dt**2
+            self._target, self._displacement = target, x
+            self._rates = backward_rates(x, self._earlier, self._dt)
 
     def _commit(self) -> None:
         if self._target is None:

@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from swaylab.base.units import GRAVITY
-from swaylab.jobs.examples._shaking import earthquake
-from swaylab.records.writing import write_table
+from swaylab.jobs.examples._records import earthquake, write_csv
 
 STUDY = """\
 # A one-story steel frame whose brace is tested in a laboratory at 1:25, after Bas and Moustafa (2020).
@@ -66,7 +65,4 @@ DT = 0.01
 def write_records(folder: Path) -> None:
     for seed, (name, peak) in enumerate(PEAKS_IN_G.items()):
         ground = earthquake(seed, peak * GRAVITY, duration=15.0, dt=DT)
-        path = folder / f"{name}.csv"
-        path.parent.mkdir(exist_ok=True)
-        rows = np.column_stack([DT * np.arange(len(ground)), ground / GRAVITY]).round(6)
-        write_table(path, ["time (s)", "ground (g)"], rows.tolist())
+        write_csv(folder / f"{name}.csv", ["ground (g)"], DT * np.arange(len(ground)), ground / GRAVITY)

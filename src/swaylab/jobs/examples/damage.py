@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from swaylab.jobs.examples._shaking import earthquake
+from swaylab.jobs.examples._records import earthquake, noisy, write_csv
 from swaylab.jobs.simulate import simulate
 from swaylab.mechanics.structures.shear_building import ShearBuilding
 from swaylab.records.record import Record
-from swaylab.records.writing import write_table
 
 FLOORS = range(1, 6)
 CHANNELS = '[channels]\nground = { at = "ground" }\n' + "".join(
@@ -59,7 +58,6 @@ def write_records(folder: Path) -> None:
         building = ShearBuilding(story=[{"mass": m, "stiffness": k, "damping": c} for m, k, c in stories])
         ground = earthquake(seed, 0.5, dt=DT)
         response = simulate(building, Record.from_arrays({"ground": ground}, DT, units={"ground": "m/s2"}))
-        floors = response.stack(f"floor.{at}.acceleration" for at in FLOORS)
-        floors += 0.05 * floors.std(axis=0) * np.random.default_rng(100 + seed).normal(size=floors.shape)
-        columns = ["time (s)", "ground (m/s2)", *(f"floor{at} (m/s2)" for at in FLOORS)]
-        write_table(folder / f"{name}.csv", columns, np.c_[response.time, ground, floors].round(6).tolist())
+        floors = noisy(response.stack(f"floor.{at}.acceleration" for at in FLOORS), 0.05, 100 + seed)
+        headings = ["ground (m/s2)", *(f"floor{at} (m/s2)" for at in FLOORS)]
+        write_csv(folder / f"{name}.csv", headings, response.time, ground, floors)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from swaylab.records.writing import write_table
+from swaylab.jobs.examples._records import noisy, write_csv
 
 STUDY = """\
 # A mass on a spring, pulled aside by 1 mm and let go. The record is artificial, with 1% noise.
@@ -32,7 +32,4 @@ def write_records(folder: Path) -> None:
     t, omega, zeta = np.linspace(0, 0.6, 601), 2 * np.pi * 5, 0.02
     damped = omega * np.sqrt(1 - zeta**2)
     x = np.exp(-zeta * omega * t) * (np.cos(damped * t) + zeta * omega / damped * np.sin(damped * t))
-    x += 0.01 * x.std() * np.random.default_rng(0).normal(size=len(t))
-    write_table(
-        folder / "decay.csv", ["time (s)", "displacement (mm)"], np.column_stack([t, x]).round(6).tolist()
-    )
+    write_csv(folder / "decay.csv", ["displacement (mm)"], t, noisy(x, 0.01, 0))

@@ -2,14 +2,11 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from swaylab.base.units import GRAVITY
-from swaylab.jobs.examples._shaking import earthquake
+from swaylab.jobs.examples._records import earthquake, write_csv
 from swaylab.jobs.examples.three_story import BUILDING
 from swaylab.jobs.simulate import simulate
 from swaylab.records.record import Record
-from swaylab.records.writing import write_table
 
 STUDY = """\
 # A network learns the roof's acceleration from the ground's. It is told nothing of the building,
@@ -44,6 +41,5 @@ def write_records(folder: Path) -> None:
         ground = earthquake(number, peak * GRAVITY, duration=15.0, dt=DT)
         response = simulate(BUILDING, Record.from_arrays({"ground": ground}, DT, units={"ground": "m/s2"}))
         path = folder / ("events" if number <= len(TRAINING_PEAKS_IN_G) else "later") / f"quake-{number}.csv"
-        path.parent.mkdir(exist_ok=True)
-        rows = np.column_stack([response.time, ground / GRAVITY, response["floor.3.acceleration"].values])
-        write_table(path, ["time (s)", "ground (g)", "roof (m/s2)"], rows.round(6).tolist())
+        roof = response["floor.3.acceleration"].values
+        write_csv(path, ["ground (g)", "roof (m/s2)"], response.time, ground / GRAVITY, roof)

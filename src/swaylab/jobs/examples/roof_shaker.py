@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from swaylab.jobs.examples._shaking import earthquake
+from swaylab.jobs.examples._records import earthquake, noisy, write_csv
 from swaylab.mechanics.structures.shear_building import ShearBuilding
 from swaylab.records.channels import Channel
 from swaylab.records.record import Record
-from swaylab.records.writing import write_table
 from swaylab.solvers.response import respond
 
 STUDY = """\
@@ -56,7 +55,6 @@ def write_records(folder: Path) -> None:
     for seed, (name, peak) in enumerate(PEAKS_IN_N.items()):
         force = Record.from_arrays({"shaker": earthquake(seed, peak, dt=DT)}, DT, units={"shaker": "N"})
         floors = respond(BUILDING, CHANNELS, force, "band-limited").stack(FLOORS)
-        signals = np.column_stack([force["shaker"].values, floors])
-        signals += 0.01 * signals.std(axis=0) * np.random.default_rng(100 + seed).normal(size=signals.shape)
-        columns = ["time (s)", "shaker (N)", *(f"{floor} (m/s2)" for floor in FLOORS)]
-        write_table(folder / f"{name}.csv", columns, np.column_stack([force.time, signals]).round(7).tolist())
+        signals = noisy(np.column_stack([force["shaker"].values, floors]), 0.01, 100 + seed)
+        headings = ["shaker (N)", *(f"{floor} (m/s2)" for floor in FLOORS)]
+        write_csv(folder / f"{name}.csv", headings, force.time, signals, decimals=7)

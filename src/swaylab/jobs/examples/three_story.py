@@ -2,14 +2,11 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from swaylab.base.units import GRAVITY
-from swaylab.jobs.examples._shaking import earthquake
+from swaylab.jobs.examples._records import earthquake, noisy, write_csv
 from swaylab.jobs.simulate import simulate
 from swaylab.mechanics.structures.shear_building import ShearBuilding
 from swaylab.records.record import Record
-from swaylab.records.writing import write_table
 
 STUDY = """\
 # A three-story building that yields, with an accelerometer on the ground and on each floor.
@@ -65,11 +62,6 @@ def write_records(folder: Path) -> None:
     for seed, (name, peak) in enumerate(PEAKS_IN_G.items()):
         ground = earthquake(seed, peak * GRAVITY, dt=DT)
         response = simulate(BUILDING, Record.from_arrays({"ground": ground}, DT, units={"ground": "m/s2"}))
-        floors = response.stack(f"floor.{floor}.acceleration" for floor in (1, 2, 3))
-        floors += 0.05 * floors.std(axis=0) * np.random.default_rng(100 + seed).normal(size=floors.shape)
-        path = folder / f"{name}.csv"
-        path.parent.mkdir(exist_ok=True)
-        columns = ["time (s)", "ground (g)", "floor1 (m/s2)", "floor2 (m/s2)", "roof (m/s2)"]
-        write_table(
-            path, columns, np.column_stack([response.time, ground / GRAVITY, floors]).round(6).tolist()
-        )
+        floors = noisy(response.stack(f"floor.{floor}.acceleration" for floor in (1, 2, 3)), 0.05, 100 + seed)
+        headings = ["ground (g)", "floor1 (m/s2)", "floor2 (m/s2)", "roof (m/s2)"]
+        write_csv(folder / f"{name}.csv", headings, response.time, ground / GRAVITY, floors)

@@ -2,12 +2,10 @@
 
 from pathlib import Path
 
-import numpy as np
-
+from swaylab.jobs.examples._records import noisy, write_csv
 from swaylab.jobs.simulate import simulate
 from swaylab.mechanics.structures.beam import Beam
 from swaylab.records.channels import Channel
-from swaylab.records.writing import write_table
 
 STUDY = """\
 # A known 30 m span, with displacement sensors at a third and at half of its length.
@@ -64,7 +62,5 @@ SENSORS = {
 
 def write_records(folder: Path) -> None:
     response = simulate(BRIDGE, channels=SENSORS, duration=2.8, dt=0.005)
-    deflections = 1000 * response.stack(SENSORS)
-    deflections += 0.02 * deflections.std(axis=0) * np.random.default_rng(0).normal(size=deflections.shape)
-    rows = np.column_stack([response.time, deflections]).round(6).tolist()
-    write_table(folder / "crossing.csv", ["time (s)", "third (mm)", "midspan (mm)"], rows)
+    deflections = noisy(1000 * response.stack(SENSORS), 0.02, 0)
+    write_csv(folder / "crossing.csv", ["third (mm)", "midspan (mm)"], response.time, deflections)

@@ -17,7 +17,7 @@ from swaylab.hybrid.settings import Actuator, Loop, Setup, Specimen
 from swaylab.hybrid.shaking import Shaking, on_clock
 from swaylab.hybrid.substructure import NumericalSubstructure
 from swaylab.models.base import Model
-from swaylab.models.ranges import MARGIN
+from swaylab.models.ranges import MARGIN, reach
 from swaylab.records.channels import Channels, ground, outputs
 from swaylab.records.record import Record
 from swaylab.solvers.response import as_signals
@@ -95,9 +95,7 @@ class Surrogate(Model):
 
     def beyond_training(self, rehearsal: History) -> Iterator[Notice]:
         peaks = np.abs(rehearsal.motion).max(axis=0)
-        ratio = max(
-            peak / self.ranges[name] for name, peak in zip(outputs(self.channels), peaks, strict=True)
-        )
+        ratio = max(reach(self, dict(zip(outputs(self.channels), peaks, strict=True))).values(), default=0)
         if ratio > MARGIN:
             message = (
                 f"the rehearsal reaches {ratio:.3g} times the surrogate's largest displacement in training"

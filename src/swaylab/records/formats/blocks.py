@@ -25,12 +25,7 @@ def end_to_end(clocks: Sequence[Clock], counts: Sequence[int]) -> Clock:
     first = clocks[0]
     if len(clocks) == 1:
         return first
-    times = np.concatenate(
-        [
-            clock.start + (clock.dt or 0) * np.arange(count) if clock.times is None else clock.times
-            for clock, count in zip(clocks, counts, strict=True)
-        ]
-    )
+    times = np.concatenate([clock.sample_times(count) for clock, count in zip(clocks, counts, strict=True)])
     steps = [clock.dt for clock in clocks if clock.dt]
     if not steps:
         return first._replace(times=times)

@@ -40,13 +40,13 @@ def _continues(name: str, before: Signal, after: Signal) -> bool:
     return not count or np.array_equal(before.values[-count:], after.values[:count], equal_nan=True)
 
 
-def _unlikeness(one: str, other: str) -> int:
+def _differing_words(one: str, other: str) -> int:
     words = (re.findall(r"\d+|[^\W\d_]+", label) for label in (one, other))
     return sum(a != b for a, b in itertools.zip_longest(*words))
 
 
 def _successors(parts: Mapping[str, Record]) -> dict[str, str]:
-    """The file that continues each. Where several loggers use one name, the likest file's name decides."""
+    """The file that continues each. Where several loggers use one name, the most similar file name wins."""
     holders = defaultdict(list)
     for label, part in parts.items():
         for name, signal in part.signals.items():
@@ -59,7 +59,7 @@ def _successors(parts: Mapping[str, Record]) -> dict[str, str]:
             first, last = np.searchsorted(times, [start, end], "right")
             near |= {(label, other) for other in labels[first:last]}
     costs = {
-        (a, b): _unlikeness(a, b)
+        (a, b): _differing_words(a, b)
         for a, b in near
         if all(
             _continues(name, parts[a][name], s) for name, s in parts[b].signals.items() if name in parts[a]
@@ -72,7 +72,9 @@ def _successors(parts: Mapping[str, Record]) -> dict[str, str]:
     return {
         a: b
         for (a, b), cost in costs.items()
-        if all(sum(rival <= cost for rival in rivals) == 1 for rivals in (onward[a], backward[b]))
+        if all(
+            sum(other <= cost for other in costs_of_file) == 1 for costs_of_file in (onward[a], backward[b])
+        )
     }
 
 

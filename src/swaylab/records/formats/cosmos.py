@@ -9,14 +9,9 @@ import numpy as np
 from swaylab.base.errors import InputError, Notice
 from swaylab.base.units import channel_unit
 from swaylab.records.clock import Clock, simplest_step
-from swaylab.records.dates import DAY, moment_in, on_day
-from swaylab.records.formats.directions import (
-    Direction,
-    from_angles,
-    from_channel_line,
-    from_code,
-    from_words,
-)
+from swaylab.records.dates import moment_in, on_day, on_day_of_year
+from swaylab.records.formats import directions
+from swaylab.records.formats.directions import Direction, from_angles, from_words
 from swaylab.records.formats.fields import FETCH_AGAIN, fixed_fields, flag_notice, numbers, peak_notices
 from swaylab.records.formats.source import NotARecord, Source, by_name, motion_name, quantity_named
 from swaylab.records.record import Record, Signal
@@ -50,9 +45,7 @@ def _is_closing(line: str) -> bool:
 
 def _start(text: str, integers: np.ndarray, reals: np.ndarray) -> float | None:
     year, day_of_year, month, day, hour, minute = integers[39:45].tolist()
-    date = on_day(year, month, day)
-    if date is None and day_of_year > 0 and (new_year := on_day(year, 1, 1)) is not None:
-        date = new_year + DAY * (day_of_year - 1)
+    date = on_day(year, month, day) or on_day_of_year(year, day_of_year)
     if date is not None and min(hour, minute, reals[29]) >= 0:
         return date + 3600 * hour + 60 * minute + float(reals[29])
     line = re.search(r"start time:(.*)", text, re.IGNORECASE)
@@ -102,9 +95,9 @@ def _channel(title: str, lines: Iterator[str]) -> tuple[str, Signal, list[Notice
     station = f"chan{integers[49]:.0f}" if integers[49] > 0 else code[1] if code else None
     name = motion_name(station, quantity)
     place = re.search(r"^sta chan.*?:(.*)", text, re.IGNORECASE | re.MULTILINE)
-    description, worded = from_channel_line(place[1] if place else "")
-    directions = (_direction(integers), worded, from_code(code[1] if code else ""))
-    direction = next((known for known in directions if "dip" in known), directions[0] or worded)
+    description, worded = directions.from_channel_line(place[1] if place else "")
+    candidates = (_direction(integers), worded, directions.from_code(code[1] if code else ""))
+    direction = next((known for known in candidates if "dip" in known), candidates[0] or worded)
     checked = integers[0] == 2 and reals[63] != _UNKNOWN
     notices = peak_notices(values, reals[63], 1e-3, name) if checked else []
     if integers[75] == _UNCORRECTED_PROBLEM:

@@ -33,7 +33,7 @@ def read(source: Source) -> Record:
     signals = []
     arrays: dict[str, Array] = {}
     notices: list[Notice] = []
-    for text in _OPENING.split(source.text().read()):
+    for text in _OPENING.split("\n".join(source.lines())):
         if not text.strip(" \n\x1a"):
             continue
         header, *parts = _BLOCK.split(text)

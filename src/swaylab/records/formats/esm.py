@@ -2,11 +2,11 @@
 
 import itertools
 import re
-from datetime import UTC, datetime
 
 from swaylab.base.errors import InputError
 from swaylab.base.units import channel_unit
 from swaylab.records.clock import Clock, simplest_step
+from swaylab.records.dates import moment_in
 from swaylab.records.formats.directions import from_code
 from swaylab.records.formats.fields import FETCH_AGAIN, free_fields, numbers, peak_notices
 from swaylab.records.formats.source import NotARecord, Source, motion_name, quantity_named
@@ -18,12 +18,8 @@ def matches(source: Source) -> bool:
 
 
 def _epoch(stamp: str) -> float | None:
-    parts = re.fullmatch(r"(\d{8}_\d{6})(\.\d*)?", stamp)
-    if not parts:
-        return None
-    return datetime.strptime(parts[1], "%Y%m%d_%H%M%S").replace(tzinfo=UTC).timestamp() + float(
-        f"0{parts[2] or ''}"
-    )
+    parts = re.fullmatch(r"(\d{4})(\d\d)(\d\d)_(\d\d)(\d\d)(\d\d(?:\.\d*)?)", stamp)
+    return moment_in(parts.expand(r"\1-\2-\3 \4:\5:\6")) if parts else None
 
 
 def read(source: Source) -> Record:

@@ -36,11 +36,7 @@ def mended(
         np.where(marked, np.nan, values) if marked.any() else values
         for values, marked in zip(channels, marks, strict=True)
     ]
-    if (
-        clock.times is not None
-        and channels
-        and (true := timing.unbunched(clock, np.column_stack(channels[:16])))
-    ):
+    if channels and (true := timing.unbunched(clock, channels[:16])):
         clock = true
         message = f"its rows share stamps or come in bursts, so they are taken as {clock.dt:g} s apart"
         notices.append(Notice("resampled", message))

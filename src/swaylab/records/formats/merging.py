@@ -28,7 +28,7 @@ def merged(parts: Mapping[str, Record]) -> Record:
 
 
 def _unplaced(signals: Mapping[str, Signal]) -> list[Notice]:
-    """Where the others start at different times, no start is the evident one for a channel with none."""
+    """Warn of channels with no start time, if the others differ in theirs."""
     undated = [name for name, signal in signals.items() if signal.epoch is None]
     starts = [signal.start for signal in signals.values() if signal.epoch is not None]
     if not undated or not starts or max(starts) - min(starts) < 1e-3:

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from swaylab.base.errors import InputError
+from swaylab.base.errors import InputError, blamed_on
 from swaylab.base.units import channel_unit
 from swaylab.records import limits
 from swaylab.records.clock import Clock, simplest_step
@@ -56,10 +56,8 @@ def _samples(name: str, stored: list[tuple[int, float, np.ndarray]]) -> tuple[np
     origin = min(start for start, _, _ in stored)
     steps = {rate: simplest_step(1 / rate, 1e-7) for rate in {rate for _, rate, _ in stored}}
     blocks = [DataBlock((start - origin) / 1e9, steps[rate], samples) for start, rate, samples in stored]
-    try:
+    with blamed_on(f"channel {name!r}"):
         values, clock = by_block_times(blocks, _RESOLUTION)
-    except InputError as error:
-        raise InputError(f"channel {name!r} {error}") from None
     return values, clock._replace(epoch=origin / 1e9)
 
 

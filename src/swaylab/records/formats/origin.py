@@ -34,14 +34,14 @@ def on_one_origin(parts: Mapping[str, Record]) -> dict[str, Record]:
         times = clock.times if clock.times is None or not offset else clock.times + offset
         return clock._replace(start=clock.start + offset, times=times, epoch=origin)
 
-    return {label: _retimed(part, shifted) for label, part in parts.items()}
+    return {label: retimed(part, shifted) for label, part in parts.items()}
 
 
 def undated(record: Record) -> Record:
-    return _retimed(record, lambda clock: clock._replace(epoch=None))
+    return retimed(record, lambda clock: clock._replace(epoch=None))
 
 
-def _retimed(record: Record, change: Callable[[Clock], Clock]) -> Record:
+def retimed(record: Record, change: Callable[[Clock], Clock]) -> Record:
     return replace(
         record,
         signals={name: signal.on(change(signal.clock)) for name, signal in record.signals.items()},

@@ -1,12 +1,11 @@
 """SAC binary: a header of 70 floats, 40 integers and text, then single-precision samples."""
 
-from datetime import UTC, datetime, timedelta
-
 import numpy as np
 
 from swaylab.base.errors import InputError
 from swaylab.records import limits
 from swaylab.records.clock import Clock, clock_of, simplest_step
+from swaylab.records.dates import on_day_of_year
 from swaylab.records.formats.directions import from_angles, from_code
 from swaylab.records.formats.fields import FETCH_AGAIN, peak_notices
 from swaylab.records.formats.source import NotARecord, Source
@@ -60,8 +59,7 @@ def read(source: Source) -> Record:
 
 
 def _reference(integers: list[int]) -> float | None:
-    if _UNSET in integers[:6]:
-        return None
     year, day, hour, minute, second, millisecond = integers[:6]
-    since = timedelta(days=day - 1, hours=hour, minutes=minute, seconds=second, milliseconds=millisecond)
-    return (datetime(year, 1, 1, tzinfo=UTC) + since).timestamp()
+    if _UNSET in integers[:6] or (date := on_day_of_year(year, day)) is None:
+        return None
+    return date + 3600 * hour + 60 * minute + second + millisecond / 1000

@@ -6,7 +6,7 @@ import numpy as np
 
 from swaylab.base.errors import InputError
 from swaylab.records.clock import Clock, simplest_step
-from swaylab.records.dates import DAY, on_day
+from swaylab.records.dates import on_day, on_day_of_year
 from swaylab.records.formats.directions import Direction, from_angles, from_words
 from swaylab.records.formats.fields import FETCH_AGAIN, fixed_fields, flag_notice, numbers, peak_notices
 from swaylab.records.formats.source import NotARecord, Source, motion_name
@@ -70,9 +70,8 @@ def _start(event_line: str, integers: np.ndarray) -> float | None:
     year, *rest = integers[1:7].tolist()
     readings = []
     day, hour, minute, second, millisecond = rest
-    if (new_year := on_day(year, 1, 1)) is not None and 1 <= day <= 366 and min(hour, minute, second) >= 0:
-        within_day = 3600 * hour + 60 * minute + second + max(millisecond, 0) / 1000
-        readings.append(new_year + DAY * (day - 1) + within_day)
+    if (date := on_day_of_year(year, day)) is not None and min(hour, minute, second) >= 0:
+        readings.append(date + 3600 * hour + 60 * minute + second + max(millisecond, 0) / 1000)
     event = re.match(r" *(\d{4}) +(\d\d?) +(\d\d?) +(\d\d?)(\d\d)", event_line)
     if not event or (midnight := on_day(*map(int, event.groups()[:3]))) is None:
         return next(iter(readings), None)

@@ -43,7 +43,8 @@ class Source:
         return io.TextIOWrapper(io.BytesIO(decoded(self.data).replace("\0", "").encode()), "utf-8-sig")
 
     def lines(self) -> list[str]:
-        return self.text().read().split("\n")
+        # A file that went through a web page or an e-mail has no-break spaces.
+        return self.text().read().replace("\xa0", " ").split("\n")
 
     def check_unpacked_size(self) -> None:
         """For formats that are zips inside."""

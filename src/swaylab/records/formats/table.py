@@ -32,7 +32,7 @@ def matches(source: Source) -> bool:
 
 
 def _layout(opening: list[str], separator: str | None, comment: str) -> Columns:
-    """A header may be written as a comment, and data may not."""
+    """Find the columns. Comment lines are searched for the header, but never for data."""
     every = rows_of([re.sub(rf"^\s*{comment}(?![,;\t]) *", "", line) for line in opening], separator)
     rows = [row if _is_content(line, separator) else [] for row, line in zip(every, opening, strict=True)]
     if separator is None:
@@ -109,7 +109,7 @@ def _drop_closing(block: Lines, columns: Columns, separator: str | None) -> list
 
 
 def _may_wrap(columns: Columns) -> bool:
-    """A title can pass for a row of names, but not for one with units or a time."""
+    """Whether the table may be one wrapped series: all numbers, under no names with units or a time."""
     stated = any(unit or layout.TIME_NAME.fullmatch(name) for name, unit in columns.headings or ())
     return not stated and all(columns.kinds[at] == "number" for at in columns.used)
 

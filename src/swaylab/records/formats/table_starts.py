@@ -23,7 +23,7 @@ def stated_start(above: Sequence[Sequence[str]]) -> float | None:
 
 
 def with_start(clock: Clock, stated: float | None) -> Clock:
-    """A header's start is that of the first row, so it dates only times that count from there."""
+    """The clock dated by the header's start time, if it has no date yet and counts from the first row."""
     from_first_row = abs(clock.start) <= 1.5 * (clock.dt or 0)
     return clock._replace(epoch=stated) if clock.epoch is None and from_first_row else clock
 
@@ -32,8 +32,7 @@ def with_stamps(clock: Clock, stamps: np.ndarray, first: float | None) -> Clock:
     """A clock of elapsed time, dated by the times of day beside it. The first of those is at `first`."""
     if clock.epoch is not None or first is None or not np.isfinite(stamps).all():
         return clock
-    elapsed = clock.start + (clock.dt or 0) * np.arange(len(stamps)) if clock.times is None else clock.times
-    ahead = np.unwrap(stamps, period=DAY) - stamps[0] - elapsed
+    ahead = np.unwrap(stamps, period=DAY) - stamps[0] - clock.sample_times(len(stamps))
     # A clock that shows whole seconds is right as it ticks.
     offset = ahead.max() if np.all(stamps % 1 == 0) else np.median(ahead)
     return clock._replace(epoch=first + round(float(offset), 6)) if np.ptp(ahead) < 2 else clock

@@ -6,7 +6,7 @@ import numpy as np
 
 from swaylab.base.errors import InputError, Notice
 from swaylab.base.units import seconds_in
-from swaylab.records.clock import Clock, clock_of, clock_of_stamps
+from swaylab.records.clock import Clock, clock_of, clock_of_stamps, steady
 from swaylab.records.dates import DAY
 from swaylab.records.formats import timing
 from swaylab.records.formats.columns import Columns
@@ -118,7 +118,7 @@ def _take_first_column(
     if columns.kinds[at] == "stamp":
         return _wall_clock(channels.pop(at), columns.moments[at], lines)
     # In a pushover the first column is the load factor, and a displacement advances steadily.
-    if recorder and not timing.steady(first) and any(map(timing.steady, others)):
+    if recorder and not steady(first) and any(map(steady, others)):
         del channels[at]
     elif timing.is_time(first, others) or (recorder and _rises(first)):
         return clock_of_stamps(channels.pop(at), None, lines).otherwise(columns.dt)

@@ -5,16 +5,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from swaylab.base.errors import InputError
 from swaylab.records import holes
-from swaylab.records.clock import STEP_LINE, Clock, even_step, simplest_step
+from swaylab.records.clock import STEP_LINE, Clock, even_step, near_step, simplest_step, steady
 
 # A logger's buffer holds no more rows than this. Longer blocks between pauses are separate recordings.
 _MAX_BURST = 256
-
-
-def steady(values: np.ndarray) -> bool:
-    steps = np.diff(values)
-    usual = np.median(steps[np.isfinite(steps)]) if np.isfinite(steps).any() else 0
-    return bool(usual > 0 and np.mean(np.abs(steps - usual) <= 0.35 * usual) >= 0.9)
 
 
 def is_time(first: np.ndarray, others: list[np.ndarray]) -> bool:
@@ -44,7 +38,7 @@ def static_rows(times: np.ndarray) -> int:
     return count if whole_loads and unlike and times[count] <= 2 * step else 0
 
 
-def unbunched(clock: Clock, table: np.ndarray) -> Clock | None:
+def unbunched(clock: Clock, channels: list[np.ndarray]) -> Clock | None:
     """The true clock of rows that were stamped on arrival, several at once; None for any other rows."""
     times = clock.times
     if times is None or len(times) < 20:
@@ -57,7 +51,7 @@ def unbunched(clock: Clock, table: np.ndarray) -> Clock | None:
     lasts = np.flatnonzero(~within)
     if len(lasts) < 5 or (shared < 0.05 and (within.mean() < 0.45 or len(times) > _MAX_BURST * len(lasts))):
         return None
-    if not _moves_evenly(table, within):
+    if not _moves_evenly(np.column_stack(channels), within):
         return None
     # A coarse clock is right at the first row of a burst, and a buffer is stamped at its last.
     rows, missed, dt, wander = min(
@@ -89,8 +83,10 @@ def _moves_evenly(table: np.ndarray, within: np.ndarray) -> bool:
 
 
 def _line(times: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, float, float]:
-    """A line through the stamps of these rows: the rows, the samples missed before each, the step, and how
-    far the stamps stray from it."""
+    """Fit time against row number, through the stamps of these rows.
+
+    Returns the rows, the samples missed before each, the step, and the largest residual in seconds.
+    """
     stamps, side = times[rows], min(5, len(rows) // 2)
     rough = float(np.median((stamps[side:] - stamps[:-side]) / (rows[side:] - rows[:-side])))
     # A late burst is made up for by the next. After a lost one, every stamp stays late.
@@ -112,14 +108,14 @@ def with_lost_rows(clock: Clock) -> tuple[Clock, np.ndarray] | None:
     if clock.times is None or not clock.dt:
         return None
     steps = np.diff(clock.times) / clock.dt
-    if np.mean(np.abs(steps - 1) <= 0.35) < 0.9:
+    if near_step(steps, 1).mean() < 0.9:
         return None
     # A row that was only stamped late is followed by a short step.
     beside = np.minimum(np.append(steps[1:], 1), np.append(1, steps[:-1]))
     lost = (steps > 1.7) & (beside > 0.6)
     if not lost.any():
         return None
-    steps /= steps[np.abs(steps - 1) <= 0.35].mean()
+    steps /= steps[near_step(steps, 1)].mean()
     counts = np.where(lost & (steps < holes.MAX_RUN + 1.5), np.round(steps), 1).astype(int)
     places = np.append(0, np.cumsum(counts))
     missing = places[-1] + 1 - len(places)

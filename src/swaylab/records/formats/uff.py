@@ -24,12 +24,14 @@ _TIME_RESPONSE, _TIME = 1, 17
 
 def matches(source: Source) -> bool:
     return source.suffix in (".uff", ".unv", ".uf", ".buff") or bool(
-        re.match(rb" {4}-1 *\r?\n +\d+b?\s", source.head)
+        re.match(rb" {4}-1 *(?:\r\n?|\n) +\d+b?\s", source.head)
     )
 
 
 def read(source: Source) -> Record:
-    data, at, pairs = source.data.removeprefix(b"\xef\xbb\xbf"), 0, []
+    stored, at, pairs = source.data.removeprefix(b"\xef\xbb\xbf"), 0, []
+    # Lines may end in CR alone. Binary samples are taken from the bytes as stored.
+    data = stored.replace(b"\r", b"\n") if re.match(rb"\s*-1 *\r(?![\r\n])", stored) else stored
     system: UnitSystem | None = None
     while not _END.match(data, at):
         opening = _OPENING.match(data, at)
@@ -50,7 +52,8 @@ def read(source: Source) -> Record:
         if opening[1] == b"164":
             system = UnitSystem.of(data[start:stop])
         elif header and _is_time_record(lines):
-            pairs.append(_channel(lines, data[start:stop], opening[3] if opening[2] else None, system))
+            body, binary = (stored[start:stop], opening[3]) if opening[2] else (data[start:stop], None)
+            pairs.append(_channel(lines, body, binary, system))
         at = closing.end()
     if not pairs:
         raise NotARecord("holds no time record (dataset 58, function type 1); export the time histories")

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaylab.base.errors import InputError
+from swaylab.base.errors import InputError, blamed_on
 from swaylab.base.units import seconds_in
-from swaylab.records.clock import Clock, clock_of_stamps, simplest_step
+from swaylab.records.clock import Clock, clock_of_stamps, simplest_step, steady
 
 _UNIT = r"(?:_?(s|secs?|seconds|ms|msec|millis|milliseconds|us|usec|microseconds|ns))?"
 _STEP = re.compile(rf"(?:dt|delta_?t|time_?step){_UNIT}")
@@ -34,7 +34,7 @@ def timing_of(variables: Mapping[str, np.ndarray], units: Mapping[str, str]) -> 
     for name, value in variables.items():
         word = name.rpartition(".")[2].lower()
         rounding = 1e-7 if value.dtype == np.float32 else 1e-14
-        try:
+        with blamed_on(f"variable {name!r}"):
             if value.size == 1 and (step := _STEP.fullmatch(word)):
                 if size := _seconds(units.get(name) or step[1] or "s"):
                     steps[name] = simplest_step(value.item() * size, rounding)
@@ -47,8 +47,6 @@ def timing_of(variables: Mapping[str, np.ndarray], units: Mapping[str, str]) -> 
                 if not unit or _seconds(unit):
                     clock = clock_of_stamps(stamps, _seconds(unit) if unit else None)
                 steps |= {name: clock.dt} if clock.dt else {}
-        except InputError as error:
-            raise InputError(f"variable {name!r}: {error}") from None
     if steps and max(steps.values()) > 1.01 * min(steps.values()):
         stated = ", ".join(f"{name} gives {step:g} s" for name, step in steps.items())
         raise InputError(f"states different time steps ({stated}); correct or delete one")
@@ -67,10 +65,9 @@ def leading_time(table: np.ndarray, stated: float | None) -> Clock | None:
     steps = np.diff(first)
     if not (np.isfinite(first).all() and steps.min() >= 0 and np.mean(steps > 0) > 0.9):
         return None
-    even = np.mean(np.abs(steps - np.median(steps)) <= 0.35 * np.median(steps)) >= 0.9
     # In a test under a rising load, the other columns rise too.
     alone = first[0] == 0 and not np.all(np.diff(table[:, 1:], axis=0) >= 0, axis=0).all()
-    clock = clock_of_stamps(first, None) if even or alone else Clock()
+    clock = clock_of_stamps(first, None) if steady(first) or alone else Clock()
     if stated:
         return clock if clock.dt and abs(clock.dt / stated - 1) < 0.01 else None
     return clock if clock.dt or clock.times is not None else None

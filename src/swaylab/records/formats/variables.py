@@ -32,6 +32,9 @@ def record_of(variables: Mapping[str, np.ndarray]) -> Record:
         table = Array(value, samples=samples).columns()
         own = leading_time(table, clock.dt) if table is not None and times is None else None
         arrays[name] = Array(value, own or clock, samples, unit) if on_clock else Array(value, unit=unit)
+        if own and table is not None:
+            # Should a study name this column, it is not time: see `lookup.with_first_columns`.
+            arrays[f"{name}[0]"] = Array(table[:, 0], clock, unit=unit)
         if on_clock and table is not None and table.shape[1] <= _LISTED_COLUMNS:
             for index in range(bool(own), table.shape[1]):
                 label = name if table.shape[1] == 1 else f"{name}[{index}]"

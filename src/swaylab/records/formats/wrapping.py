@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from swaylab.base.errors import InputError
-from swaylab.records.formats import cells, timing
+from swaylab.records.clock import steady
+from swaylab.records.formats import cells
+from swaylab.records.formats.fields import is_cut_off
 from swaylab.records.formats.source import Source
 
 _WORDED = re.compile(
@@ -73,7 +75,20 @@ def announcement(opening: list[str], source: Source) -> Announcement | None:
             fault = f"line {places[0] + 1} announces {stated.values} values and holds {held}"
     if fault:
         raise InputError(f"{fault}; restore the values, or correct the count")
+    _refuse_lone_step(rows)
     return None
+
+
+def _refuse_lone_step(rows: dict[int, list[str]]) -> None:
+    """A short fraction above one column in a fixed format may be its step, or a sample that was retyped."""
+    if len(rows) < 10 or any(len(row) > 1 for row in rows.values()):
+        return
+    first, *samples = (row[0] for row in rows.values())
+    if 0 < _value(first) < 1 and is_cut_off([*samples[:19], first]):
+        raise InputError(
+            f"line {min(rows) + 1}, {first}, is written unlike the samples below it; if it is the time step, "
+            f'write "dt = {first} s", and if it is a sample, give it as many digits as the others'
+        )
 
 
 def _runs_along_rows(table: np.ndarray, ragged: bool) -> bool:
@@ -111,7 +126,7 @@ def unwrapped(table: np.ndarray, rest: np.ndarray, count: int | None, ragged: bo
             return pairs
     if count:
         return series[:count, None]
-    if not timing.steady(table[:, 0]):
+    if not steady(table[:, 0]):
         return series[:, None] if _runs_along_rows(table, ragged) else None
     if width > 3 and _runs_along_rows(table[:, 1:], False):
         values = np.append(table[:, 1:], rest[1:])

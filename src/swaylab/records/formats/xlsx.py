@@ -2,12 +2,13 @@
 
 import io
 import itertools
+from contextlib import suppress
 from datetime import datetime, time
 from typing import Any
 
 import numpy as np
 
-from swaylab.base.errors import InputError
+from swaylab.base.errors import InputError, blamed_on
 from swaylab.records import limits
 from swaylab.records.formats.columns import Columns
 from swaylab.records.formats.merging import merged
@@ -53,10 +54,6 @@ def read(source: Source) -> Record:
     source.check_unpacked_size()
     records = {}
     for sheet in load_workbook(io.BytesIO(source.data), read_only=True, data_only=True).worksheets:
-        try:
+        with blamed_on(f"sheet {sheet.title!r}"), suppress(NotARecord):
             records[sheet.title] = _sheet(sheet)
-        except NotARecord:
-            continue
-        except InputError as error:
-            raise InputError(f"sheet {sheet.title!r}: {error}") from None
     return merged(records)

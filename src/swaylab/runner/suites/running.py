@@ -1,4 +1,4 @@
-"""Run a suite's batches, and gather their rows."""
+"""Gather the rows of a suite's finished batches."""
 
 import tempfile
 from collections.abc import Iterable, Iterator

@@ -7,8 +7,7 @@ import numpy as np
 
 from swaylab.base.units import SI_UNITS
 from swaylab.models.peaks import PeakFinder, Peaks
-from swaylab.models.ranges import MARGIN
-from swaylab.records.channels import inputs
+from swaylab.models.ranges import MARGIN, input_peaks, reach
 from swaylab.runner.checkpoints import Result, digest
 from swaylab.runner.suites import intensity
 from swaylab.runner.suites.batches import RunBatch
@@ -99,13 +98,11 @@ class PeakTable:
 
     def _extrapolated(self, batch: RunBatch, peaks: Peaks) -> np.ndarray:
         model, runs = self.finder.model, batch.runs
-        reach = dict(zip(self.finder.demands, peaks.largest.T, strict=True))
-        for name in inputs(model.channels):
-            # An input of another quantity than in training cannot be compared.
-            signals = [record[name] for record in runs.records]
-            own = [np.abs(s.values).max() * (s.quantity == model.channels[name].measures) for s in signals]
-            reach[name] = np.array(own)[runs.motion] * np.abs(runs.scale)
-        past = [peak > MARGIN * model.ranges[name] for name, peak in reach.items() if model.ranges.get(name)]
+        largest = dict(zip(self.finder.demands, peaks.largest.T, strict=True))
+        given = [input_peaks(model, record) for record in runs.records]
+        for name in given[0]:
+            largest[name] = np.array([own[name] for own in given])[runs.motion] * np.abs(runs.scale)
+        past = [ratio > MARGIN for ratio in reach(model, largest).values()]
         return np.any([np.zeros(len(runs.motion), bool), *past], axis=0)
 
 
