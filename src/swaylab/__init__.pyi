@@ -56,6 +56,7 @@ from .methods.papers.story_network import StoryNetwork as StoryNetwork
 from .methods.surrogates.hybrid_surrogate import HybridSurrogate as HybridSurrogate
 from .models.base import Fit as Fit
 from .models.base import Model as Model
+from .models.prediction import Prediction as Prediction
 from .records.channels import Channel as Channel
 from .records.entries import RecordEntry as RecordEntry
 from .records.entries import Records as Records

@@ -1,10 +1,12 @@
 """Numbers with their uncertainty. Intervals are 95%."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+
+from swaylab.base.result import Columns, Result, columns_of, counted
 
 Z95 = 1.959964
 
@@ -34,7 +36,7 @@ class Estimate:
 
 
 @dataclass(frozen=True, eq=False)
-class Estimates(Mapping[str, Estimate]):
+class Estimates(Result, Mapping[str, Estimate]):
     """Estimates by name, and their covariance in the same order and units.
 
     >>> model = swaylab.load("results/model.sway")
@@ -54,6 +56,12 @@ class Estimates(Mapping[str, Estimate]):
 
     def __len__(self) -> int:
         return len(self.entries)
+
+    def _summary(self) -> str:
+        return f"{counted(len(self), 'parameter')}, with 95% intervals"
+
+    def _columns(self) -> Columns:
+        return {"parameter": list(self), **columns_of(self.values(), ["value", "low", "high", "unit"])}
 
 
 @dataclass(frozen=True)
@@ -77,6 +85,16 @@ class Mode:
             "shape": list(self.shape),
             "places": list(self.places),
         }
+
+
+def mode_columns(modes: Sequence[Mode]) -> Columns:
+    frequencies = columns_of([mode.frequency_hz for mode in modes], ["value", "low", "high"])
+    dampings = columns_of([mode.damping_ratio for mode in modes], ["value", "low", "high"])
+    return {
+        "mode": range(1, len(modes) + 1),
+        **dict(zip(["frequency (Hz)", "low (Hz)", "high (Hz)"], frequencies.values(), strict=True)),
+        **dict(zip(["damping_ratio", "damping_low", "damping_high"], dampings.values(), strict=True)),
+    }
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from swaylab.base.errors import Notice
+from swaylab.base.result import Columns, Result, counted
 from swaylab.hybrid.criteria import criteria, errors
+from swaylab.hybrid.history_file import COLUMNS
 from swaylab.hybrid.loop import History
 from swaylab.hybrid.partition import Reference
 from swaylab.hybrid.settings import Setup
@@ -17,7 +19,7 @@ UNMEASURED = "The laboratory gave no measured displacement, so its tracking (J1 
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Outcome(Result):
     """What a hybrid test did: its `history`, its `errors` and `criteria`, and why it came to a `stop`.
 
     `computed` and `laboratory` say what stood on each side. With no structure there is no `reference`.
@@ -31,6 +33,8 @@ class Outcome:
     history: History
     reference: Reference | None
     warnings: Sequence[Notice]
+    # The names of the columns of `history.motion`.
+    places: Sequence[str]
 
     @cached_property
     def criteria(self) -> dict[str, float | None]:
@@ -53,6 +57,20 @@ class Outcome:
         """Why the test did not run to its end."""
         trip = self.history.trip
         return f"the test tripped after {self.history.time[-1]:.6g} s: {trip}" if trip else None
+
+    def _summary(self) -> str:
+        ran = f"{counted(self.history.steps, 'step')} between {self.computed} and {self.laboratory}"
+        return f"{self.stop}; {ran}" if self.stop else ran
+
+    def _columns(self) -> Columns:
+        history = self.history
+        columns = (history.time, history.command, history.measured, history.force, *history.motion.T)
+        return dict(zip([*COLUMNS, *(f"{place} (m)" for place in self.places)], columns, strict=True))
+
+    def _overview(self) -> Columns:
+        figures = self.errors | self.criteria
+        names = [f"{name} ({'ms' if name == 'J1' else '%'})" for name in figures]
+        return {"figure": names, "value": list(figures.values())}
 
     def to_json(self) -> dict[str, Any]:
         trip = self.history.trip

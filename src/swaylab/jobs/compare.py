@@ -6,9 +6,12 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from swaylab.base.errors import InputError, Notice
+from swaylab.base.result import Columns, Result, columns_of, counted
 from swaylab.estimation.results import Estimate
 from swaylab.models.base import Fit, Model
+from swaylab.models.display import Plot
 from swaylab.models.structural import StructuralModel
+from swaylab.report.result_plots import interval_plot
 from swaylab.scoring.changes import Change, ModeChange, change, mode_changes
 from swaylab.study.saving import load
 
@@ -16,7 +19,7 @@ Source = str | os.PathLike[str] | Model | Fit
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Result):
     """The `changes` in the parameters of two fits, by name, and those in their `modes`.
 
     `held` names the parameters that have one value in both, as given or as kept by a refit.
@@ -31,6 +34,27 @@ class Comparison:
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
+
+    def _every_change(self) -> dict[str, Change]:
+        found = {f"mode.{mode.before}.frequency": mode.frequency_hz for mode in self.modes}
+        found |= {f"mode.{m.before}.damping_ratio": m.damping_ratio for m in self.modes if m.damping_ratio}
+        return {**self.changes, **found}
+
+    def _summary(self) -> str:
+        clear = sum(found.clear for found in self.changes.values())
+        return f"{clear} of {counted(len(self.changes), 'parameter')} clearly changed"
+
+    def _columns(self) -> Columns:
+        found = self._every_change()
+        sizes = columns_of(found.values(), ["before", "after", "unit", "value", "low", "high", "clear"])
+        return {"name": list(found), **{"change" if key == "value" else key: sizes[key] for key in sizes}}
+
+    def _plots(self) -> Sequence[Plot]:
+        percent = {
+            name: (100 * found.value, found.low and 100 * found.low, found.high and 100 * found.high)
+            for name, found in self._every_change().items()
+        }
+        return [interval_plot("Changes, with 95% intervals", "Change (%)", percent)]
 
 
 def compare(before: Source, after: Source) -> Comparison:

@@ -106,7 +106,7 @@ def hybrid_test(
         warnings.append(Notice("late-steps", message))
         warn(warnings[-1])
     where = str(address) if address else "a Python callback" if connect else "the virtual laboratory"
-    outcome = Outcome(setup, substructure.label, where, history, reference, warnings)
+    outcome = Outcome(setup, substructure.label, where, history, reference, warnings, substructure.places)
     if folder and not (history.trip and history.trip.cause == "disk"):
         page = hybrid_page(outcome, f"Hybrid test: {Path(record.name).name}")
         with atomic.staged(folder) as stage:

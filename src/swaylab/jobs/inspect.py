@@ -1,12 +1,14 @@
 """List the channels of a record."""
 
 import os
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 import numpy as np
 
 from swaylab.base.errors import Notice
+from swaylab.base.result import Columns, Result, columns_of, counted
 from swaylab.base.units import raw_factor
 from swaylab.records.health import check_health
 from swaylab.records.reading import read
@@ -34,7 +36,7 @@ class ChannelSummary:
 
 
 @dataclass(frozen=True)
-class Inspection:
+class Inspection(Result):
     """What `inspect` found: its `channels`, and the shapes of other `arrays` that a study can name.
 
     >>> table = swaylab.inspect("event.csv").to_frame()
@@ -46,6 +48,25 @@ class Inspection:
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
+
+    def _summary(self) -> str:
+        return f"{counted(len(self.channels), 'channel')}, {counted(len(self.arrays), 'other array')}"
+
+    def _columns(self) -> Columns:
+        return columns_of(self.channels, [field.name for field in fields(ChannelSummary)])
+
+    def _overview(self) -> Columns:
+        return columns_of(self.channels, ["name", "samples", "dt", "quantity", "unit", "missing"])
+
+    def _plots(self) -> Sequence[Any]:
+        # Here, so that listing a file does not load the report.
+        from swaylab.report.result_plots import Interval, interval_plot
+
+        spans: dict[str, Interval] = {
+            c.name: (c.start, c.start, c.start + c.dt * (c.samples - 1)) if c.dt else (c.start, None, None)
+            for c in self.channels
+        }
+        return [interval_plot("When each channel was recorded, at its usual step", "Time (s)", spans)]
 
 
 def _summary(name: str, signal: Signal) -> ChannelSummary:

@@ -9,8 +9,9 @@ from typing import Any
 
 from swaylab.base import atomic, overwriting
 from swaylab.base.errors import InputError, Notice, listed, suggestion
+from swaylab.base.result import Columns, Result, counted
 from swaylab.base.settings import in_si
-from swaylab.estimation.results import Mode
+from swaylab.estimation.results import Mode, mode_columns
 from swaylab.jobs.results import RESULTS, write_results
 from swaylab.methods.subspace import Survey, find_modes
 from swaylab.methods.subspace.figures import survey_sections
@@ -24,13 +25,19 @@ from swaylab.records.lookup import spelt, stated_quantity
 from swaylab.records.reading import read, with_step
 from swaylab.records.record import Record
 from swaylab.report.mode_figures import modes_section
+from swaylab.report.result_plots import mode_plots
 
 MAX_CHANNELS = 512
 
 
 @dataclass(frozen=True)
-class FoundModes:
-    """`band_hz` is where the record can show modes. `channels` names the entries of each shape."""
+class FoundModes(Result):
+    """The `modes` in a record, and its `tones_hz`: steady tones, such as a machine's.
+
+    `band_hz` is where the record can show modes. `channels` names the entries of each shape.
+
+    >>> table = swaylab.modes("ambient.csv").to_frame()
+    """
 
     modes: Sequence[Mode]
     tones_hz: Sequence[float]
@@ -40,6 +47,15 @@ class FoundModes:
 
     def to_json(self) -> dict[str, Any]:
         return {**asdict(self), "modes": [mode.to_json() for mode in self.modes]}
+
+    def _summary(self) -> str:
+        return f"{counted(len(self.modes), 'mode')} in {counted(len(self.channels), 'channel')}"
+
+    def _columns(self) -> Columns:
+        return mode_columns(self.modes)
+
+    def _plots(self) -> Sequence[Any]:
+        return mode_plots(self.modes)
 
 
 def modes(
@@ -55,6 +71,10 @@ def modes(
 
     `band` limits the search, `window` is the span of time to use, and `dt` is the step where the file states
     none. With `output`, that folder gets result.json and report.html.
+
+    >>> found = swaylab.modes("ambient.csv", band=("0.5 Hz", "10 Hz"))
+    >>> round(found.modes[0].frequency_hz.value)
+    2
     """
     folder = None if output is None else Path(output)
     span, times = _span("band", band, "Hz"), _span("window", window, "s")

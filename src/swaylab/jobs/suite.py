@@ -87,6 +87,7 @@ def suite(
             fragility=[fit_fragility(limit, x, found.columns) for x in table.intensities for limit in limits],
             unreadable=given.unreadable,
             resumed=found.resumed,
+            labels=list(given.sources),
             warnings=[*left_out, *warnings, *_flag_warnings(found.columns)],
         )
         # A long suite leaves time for the folder to change.

@@ -9,7 +9,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import Field
 
-from swaylab.base.errors import InputError, Notice
+from swaylab.base.errors import InputError, Notice, listed
+from swaylab.base.result import Columns, Result, counted
 from swaylab.base.settings import Settings
 from swaylab.estimation.problem import Problem
 from swaylab.estimation.results import Estimates, Mode, Score
@@ -17,7 +18,8 @@ from swaylab.models.display import Section
 from swaylab.models.peaks import PeakFinder
 from swaylab.models.prediction import Prediction
 from swaylab.models.ranges import extrapolation
-from swaylab.records.channels import Channels, RecordOptions, inputs
+from swaylab.models.readable import r2_text
+from swaylab.records.channels import Channels, RecordOptions, inputs, outputs
 from swaylab.records.preparing import prepare
 from swaylab.records.record import Record, Signal, scaled
 
@@ -25,10 +27,15 @@ MAX_FREE_SAMPLES = 10_000_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Model(ABC):
-    """What predicts. Holds NumPy arrays only.
+class Model(Result, ABC):
+    """What predicts a response: the `model` of a fit, or what `load` opens. It holds NumPy arrays only.
 
-    `channels` have their role and quantity resolved. `ranges` is the peak of each signal in training.
+    `parameters` and `modes` are those of its fit. `channels` have their role and quantity resolved, and
+    `ranges` is the peak of each signal in training. `plot` draws its modes.
+
+    >>> model = swaylab.load("results/model.sway")
+    >>> list(model.simulate(swaylab.read("event.csv"), scale=1.2).signals)
+    ['roof']
     """
 
     kind: ClassVar[str]
@@ -40,8 +47,27 @@ class Model(ABC):
     modes: Sequence[Mode] = ()
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         if "kind" in vars(cls):
             Model.kinds[cls.kind] = cls
+
+    @property
+    def parameters(self) -> Estimates:
+        """The fitted values by name, with their intervals."""
+        return self.estimates
+
+    def _summary(self) -> str:
+        given, found = (listed(side(self.channels), 4) or "no channel" for side in (inputs, outputs))
+        return f"from {given} to {found}"
+
+    def _columns(self) -> Columns:
+        entries = dict(self.estimates)
+        for n, mode in enumerate(self.modes, 1):
+            entries |= {
+                f"mode.{n}.frequency": mode.frequency_hz,
+                f"mode.{n}.damping_ratio": mode.damping_ratio,
+            }
+        return Estimates(entries)._columns()
 
     @abstractmethod
     def predict(self, inputs: Record) -> Record:
@@ -107,21 +133,26 @@ class Model(ABC):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Fit:
-    """What a method returns.
+class Fit(Result):
+    """A fitted `model`, with its `parameters`, `modes`, `scores` and `warnings`.
 
-    `fitted` holds the method's own account of each training record, where that is more than
-    `model.predict` can know: a fitted initial state, load or sensor offset.
-    `details` are further entries of result.json. Each of `sections` builds a part of the report when
-    called; it is a `partial` of a module's function, so that a fit can be pickled.
-    `predictions`, one for each training and test record, are added by `assess`, not by the method.
+    `predictions` holds the measured and the predicted histories of each training record, then each test
+    record. `to_frame` lists the parameters and modes, and `plot` draws the history with the median score.
+
+    >>> fit = swaylab.fit("study.toml")
+    >>> list(fit.predictions[0].to_frame().columns)
+    ['roof measured (m/s2)', 'roof predicted (m/s2)']
     """
 
     model: Model
     warnings: Sequence[Notice] = ()
+    # Each builds a part of the report. A `partial` of a module's function, so that a fit can be pickled.
     sections: Sequence[Callable[[], Section]] = ()
+    # The method's own account of each training record, with any fitted initial state, load or sensor offset.
     fitted: Sequence[Record] = ()
+    # Further entries of result.json.
     details: Mapping[str, Any] = field(default_factory=dict)
+    # Added by scoring, not by the method.
     predictions: Sequence[Prediction] = ()
 
     @property
@@ -135,6 +166,16 @@ class Fit:
     @property
     def modes(self) -> Sequence[Mode]:
         return self.model.modes
+
+    def _summary(self) -> str:
+        parts = [counted(len(self.parameters), "parameter"), counted(len(self.modes), "mode")]
+        for split, word in (("train", "training"), ("test", "test")):
+            if r2 := [score.r2 for score in self.scores if score.split == split and score.r2 is not None]:
+                parts.append(f"median {word} R2 {r2_text(float(np.median(r2)))}")
+        return ", ".join(parts)
+
+    def _columns(self) -> Columns:
+        return self.model._columns()
 
 
 class Method(Settings, ABC):

@@ -38,7 +38,10 @@ class Shade:
 
 @dataclass(frozen=True, eq=False)
 class Plot:
-    """A `wide` plot fills the page, as time histories do; the others stand side by side."""
+    """A `wide` plot fills the page, as time histories do; the others stand side by side.
+
+    `y_names` stand on the y axis in place of 0, 1, 2 and so on.
+    """
 
     title: str
     x_label: str
@@ -48,6 +51,7 @@ class Plot:
     log_x: bool = False
     log_y: bool = False
     wide: bool = False
+    y_names: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,16 +7,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from swaylab.base.errors import Notice
+from swaylab.base.result import Columns, Result, columns_of
 from swaylab.estimation.results import Score
 from swaylab.records.record import Record
+from swaylab.records.writing import column_heading
 
 
 @dataclass(frozen=True, eq=False)
-class Prediction:
-    """`record` is the measurement, and `predicted` has each output channel on its clock, in SI.
+class Prediction(Result):
+    """The `measured` and the `predicted` history of each output channel in one `record` of a fit, in SI.
 
     `split` is "train" or "test". `inputs` is all that the model was given. The first `lead_in` samples
     are not scored.
+
+    >>> first = swaylab.fit("study.toml").predictions[0]
+    >>> error = first.predicted["roof"] - first.measured["roof"]
     """
 
     split: str
@@ -26,6 +31,10 @@ class Prediction:
     lead_in: int
     scores: Sequence[Score]
     warnings: Sequence[Notice]
+
+    @property
+    def measured(self) -> dict[str, np.ndarray]:
+        return {name: self.record[name].values for name in self.predicted}
 
     @property
     def label(self) -> str:
@@ -39,3 +48,17 @@ class Prediction:
     def scored(self, channel: str) -> tuple[np.ndarray, np.ndarray]:
         """The measured and the predicted samples that count."""
         return self.record[channel].values[self.lead_in :], self.predicted[channel][self.lead_in :]
+
+    def _summary(self) -> str:
+        return self.label
+
+    def _columns(self) -> Columns:
+        columns = {"time (s)": self.record.time}
+        for name, predicted in self.predicted.items():
+            signal = self.record[name]
+            columns[column_heading(f"{name} measured", signal)] = signal.values
+            columns[column_heading(f"{name} predicted", signal)] = predicted
+        return columns
+
+    def _overview(self) -> Columns:
+        return columns_of(self.scores, ["channel", "r2", "rmse", "peak_error"])

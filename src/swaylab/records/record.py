@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from swaylab.base.errors import InputError, Notice, suggestion
-from swaylab.base.units import UNIT_REMEDY, channel_unit
+from swaylab.base.result import Columns, Result, counted
+from swaylab.base.units import SI_UNITS, UNIT_REMEDY, channel_unit
 from swaylab.records import dates
 from swaylab.records.clock import Clock, checked_step
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +68,13 @@ class Signal:
         return cls(values, clock.dt, clock.start, quantity, unit or None, clock.times, clock.epoch, **more)
 
     @property
+    def values_unit(self) -> str | None:
+        """The unit that `values` are in."""
+        # A signal that was computed has a quantity and no unit of origin, and is SI.
+        in_si = self.quantity in SI_UNITS and (self.unit is None or channel_unit(self.unit))
+        return SI_UNITS[self.quantity or ""] if in_si else self.unit
+
+    @property
     def clock(self) -> Clock:
         return Clock(self.dt, self.start, self.times, self.epoch)
 
@@ -100,7 +111,7 @@ class Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class Record(Result):
     """The signals of one event, by name. Make one with `read`, `from_arrays` or `from_frame`.
 
     `dt`, `time` and `stack` take the signals to be on one clock, as those of a response are.
@@ -149,6 +160,51 @@ class Record:
             signals[channel] = Signal.stored(values, units.get(channel), clock)
         return cls(signals, name)
 
+    @staticmethod
+    def from_frame(
+        frame: "DataFrame",
+        dt: float | str | None = None,
+        units: Mapping[str, str] | None = None,
+        name: str | None = None,
+    ) -> "Record":
+        """A record from a pandas DataFrame whose columns are headed as in "roof (m/s2)", or are in `units`.
+
+        The step is `dt`, or that of an index or column of dates, of durations, or headed as in "time (s)".
+        """
+        from swaylab.records.frames import record_from_frame
+
+        return record_from_frame(
+            frame, dt, units or {}, name or getattr(frame, "attrs", {}).get("name", "record")
+        )
+
+    def to_frame(self) -> "DataFrame":
+        """A pandas DataFrame indexed by "time (s)", with columns headed as in "roof (m/s2)"."""
+        frame = super().to_frame()
+        epoch = next((signal.epoch for signal in self.signals.values()), None)
+        frame.attrs.update(name=self.name, epoch=epoch, simulated=self.simulated)
+        return frame
+
+    def _summary(self) -> str:
+        return (
+            f"{self.name}, {counted(len(self.signals), 'channel')}"
+            + f", {counted(len(self.arrays), 'array')}" * bool(self.arrays)
+        )
+
+    def _columns(self) -> Columns:
+        from swaylab.records.frames import record_columns
+
+        return record_columns(self)
+
+    def _overview(self) -> Columns:
+        signals = self.signals.values()
+        return {
+            "channel": list(self.signals),
+            "samples": [len(signal.values) for signal in signals],
+            "dt (s)": [signal.dt for signal in signals],
+            "peak": [float(np.nanmax(np.abs(signal.values), initial=0)) for signal in signals],
+            "unit": [signal.values_unit for signal in signals],
+        }
+
     def __getitem__(self, channel: str) -> Signal:
         if channel not in self.signals:
             raise InputError(f"{self.name} has no channel {channel!r}; {suggestion(channel, self.signals)}")
@@ -170,6 +226,7 @@ class Record:
 
     @property
     def time(self) -> np.ndarray:
+        """The time of each sample, in seconds."""
         return next(iter(self.signals.values())).start + self.dt * np.arange(self.samples)
 
     def peak(self, channel: str) -> float:

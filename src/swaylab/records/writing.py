@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from swaylab.base.units import SI_UNITS, channel_unit
 from swaylab.records.formats.layout import FORMULA
 from swaylab.records.record import Record, Signal
 
@@ -36,16 +35,16 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]
         file.writelines(map(csv_line, rows))
 
 
-def _heading(name: str, signal: Signal) -> str:
-    # A signal that was computed has a quantity and no unit of origin, and is SI.
-    in_si = signal.quantity in SI_UNITS and (signal.unit is None or channel_unit(signal.unit))
-    unit = SI_UNITS[signal.quantity or ""] if in_si else signal.unit
+def column_heading(name: str, signal: Signal) -> str:
+    unit = signal.values_unit
     return f"{name} ({unit or ''})" if unit or name.endswith((")", "]")) else name
 
 
 def write_record(record: Record, path: Path) -> None:
     """Write a record whose signals are on one clock, in SI and with every digit."""
-    write_table(path, ["time (s)", *(_heading(name, signal) for name, signal in record.signals.items())], [])
+    write_table(
+        path, ["time (s)", *(column_heading(name, signal) for name, signal in record.signals.items())], []
+    )
     time, values = record.time, record.stack(record.signals)
     with Path(path).open("a", encoding="utf-8", newline="") as file:
         for at in range(0, len(time), _BLOCK):

@@ -2,6 +2,7 @@
 
 import base64
 import html
+from collections.abc import Callable
 from itertools import cycle
 from typing import Any
 
@@ -22,7 +23,8 @@ def is_diagram(plot: Plot) -> bool:
     return plot.wide and any(curve.style == "points" and len(curve.x) > 20 for curve in plot.curves)
 
 
-def plot_figure(plot: Plot, most_points: int) -> dict[str, Any]:
+def plot_figure(plot: Plot, most_points: int, pack: Callable | None = None) -> dict[str, Any]:
+    """`pack` encodes each array. By default it is packed for the page's script."""
     colours = cycle(COLOURS)
     traces: list[dict[str, Any]] = []
     for before, curve in zip([None, *plot.curves], plot.curves, strict=False):
@@ -37,6 +39,8 @@ def plot_figure(plot: Plot, most_points: int) -> dict[str, Any]:
     ]:
         # A good prediction would hide the measurement beneath it.
         traces[0]["line"].update(color=BENEATH, width=3)
+    for trace in traces:
+        trace.update({axis: (pack or _packed)(trace[axis]) for axis in "xy"})
     xs, ys = [curve.x for curve in plot.curves], [curve.y for curve in plot.curves]
     layout: dict[str, Any] = {
         "xaxis": _axis(plot.x_label) | (_logarithmic(xs) if plot.log_x else _whole_ticks(xs)),
@@ -53,12 +57,14 @@ def plot_figure(plot: Plot, most_points: int) -> dict[str, Any]:
                 "layer": "below",
                 "fillcolor": "rgba(120,135,150,0.13)",
                 "line": {"width": 0},
-                "label": {"text": _literal(shade.label), "textposition": "top center", "font": {"size": 11}},
+                "label": {"text": literal(shade.label), "textposition": "top center", "font": {"size": 11}},
             }
             for shade in plot.shades
             if np.isfinite([shade.low, shade.high]).all()
         ],
     }
+    if names := [literal(name) for name in plot.y_names]:
+        layout["yaxis"] |= {"tickvals": list(range(len(names))), "ticktext": names, "zeroline": False}
     if is_diagram(plot):
         # Plotly pads the axis around markers, which would set this plot off from the others above and below.
         x = np.concatenate(xs)
@@ -76,7 +82,7 @@ def heatmap_figure(heatmap: Heatmap) -> dict[str, Any]:
         "y": _packed(heatmap.y[rows]),
         "z": [_packed(row) for row in heatmap.z[rows, columns]],
         "colorscale": "Viridis",
-        "colorbar": {"title": {"text": _literal(heatmap.z_label), "side": "right"}, "thickness": 12},
+        "colorbar": {"title": {"text": literal(heatmap.z_label), "side": "right"}, "thickness": 12},
     }
     return {"data": [trace], "layout": {"xaxis": _axis(heatmap.x_label), "yaxis": _axis(heatmap.y_label)}}
 
@@ -85,11 +91,11 @@ def _trace(curve: Curve, colour: str, most_points: int) -> dict[str, Any]:
     x, y = keep_extremes(np.asarray(curve.x, dtype=float), np.asarray(curve.y, dtype=float), most_points)
     return {
         "type": "scatter",
-        "name": _literal(curve.label),
+        "name": literal(curve.label),
         "showlegend": bool(curve.label),
         "mode": _MODES[curve.style],
-        "x": _packed(x),
-        "y": _packed(y),
+        "x": x,
+        "y": y,
         "line": {
             "color": colour,
             "width": 1.8 if curve.style == "line-points" else 1.15,
@@ -100,7 +106,7 @@ def _trace(curve: Curve, colour: str, most_points: int) -> dict[str, Any]:
 
 
 def _axis(label: str) -> dict[str, Any]:
-    return {"title": {"text": _literal(label)}, "type": "linear"}
+    return {"title": {"text": literal(label)}, "type": "linear"}
 
 
 def _logarithmic(lines: list[np.ndarray]) -> dict[str, Any]:
@@ -119,7 +125,7 @@ def _whole_ticks(lines: list[np.ndarray]) -> dict[str, Any]:
     return {"tickvals": values.tolist()} if counted else {}
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """Plotly reads tags in its labels, and entities too."""
     return html.escape(text, quote=False)
 

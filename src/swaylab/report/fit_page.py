@@ -2,6 +2,7 @@
 
 import statistics
 
+from swaylab.base.result import counted
 from swaylab.estimation.results import Estimate, Estimates
 from swaylab.models.base import Fit
 from swaylab.models.display import Cell, Page, Section, Table
@@ -39,7 +40,7 @@ def _summary(fit: Fit) -> str:
         r2 = [score.r2 for score in own if score.r2 is not None]
         if not r2:
             continue
-        records = _counted(len({score.record for score in own}), "record")
+        records = counted(len({score.record for score in own}), "record")
         figures = f"a median R² of {r2_text(statistics.median(r2))} (lowest {r2_text(min(r2))})"
         figures = figures if len(r2) > 1 else f"an R² of {r2_text(r2[0])}"
         if split == "train":
@@ -56,7 +57,7 @@ def _summary(fit: Fit) -> str:
             )
     loose = sum(not _fixed(estimate) for estimate in fit.parameters.values())
     if loose:
-        sentences.append(f"The records leave {loose} of {_counted(len(fit.parameters), 'parameter')} open.")
+        sentences.append(f"The records leave {loose} of {counted(len(fit.parameters), 'parameter')} open.")
     return " ".join(sentences)
 
 
@@ -106,7 +107,3 @@ def _half_width(estimate: Estimate) -> str | None:
     if percent > 100:
         return "> 100%"
     return "< 0.01%" if percent < 0.01 else f"±{significant(percent, 2)}%"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

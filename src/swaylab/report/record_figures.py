@@ -40,7 +40,7 @@ def typical_section(predictions: Sequence[Prediction], channels: Channels) -> Se
     pairs = [(each, score) for each in tested or predictions for score in each.scores]
     ranked = sorted((pair for pair in pairs if pair[1].r2 is not None), key=lambda pair: pair[1].r2 or 0.0)
     each, score = ranked[(len(ranked) - 1) // 2] if ranked else pairs[0]
-    plot = _history(f"{score.channel} in {score.record}", each, score, channels[score.channel])
+    plot = history_plot(f"{score.channel} in {score.record}", each, score, channels[score.channel])
     if tested:
         return Section("A typical prediction", [plot], "The median by R², of records that the fit never saw.")
     return Section("A typical match", [plot], "The median by R², of the records that were fitted.")
@@ -74,14 +74,14 @@ def _record_section(label: str, each: Prediction, channels: Channels) -> Section
     for score in scores:
         name = score.channel
         size, unit = shown_unit(channels[name], np.abs(record[name].values).max())
-        histories.append(_history(name, each, score, channels[name]))
+        histories.append(history_plot(name, each, score, channels[name]))
         curves = _pair(*(amplitude_spectrum(values / size, record.dt) for values in each.scored(name)))
         height = f"Fourier amplitude ({unit} · s)" if unit else "Fourier amplitude"
         spectra.append(Plot(f"{name}: spectrum", "Frequency (Hz)", height, curves, log_x=True, log_y=True))
     return Section(label, [*histories, *spectra], text)
 
 
-def _history(title: str, each: Prediction, score: Score, channel: Channel) -> Plot:
+def history_plot(title: str, each: Prediction, score: Score, channel: Channel) -> Plot:
     time, measured = each.record.time, each.record[score.channel].values
     size, unit = shown_unit(channel, np.abs(measured).max())
     curves = _pair((time, measured / size), (time, each.predicted[score.channel] / size))

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from swaylab.base.errors import Notice
+from swaylab.base.result import Columns, Result, columns_of, counted
 from swaylab.runner.suites.fragility import Fragility, Limit
 
 
 @dataclass(frozen=True, eq=False)
-class SuiteResult:
+class SuiteResult(Result):
     """The peaks of each run of a suite, and its `fragility` curves.
 
     `columns` holds the `intensities`, `demands` and flags of peaks.csv, with `record` as a number.
@@ -31,6 +32,8 @@ class SuiteResult:
     unreadable: Mapping[str, str]
     resumed: int
     warnings: Sequence[Notice]
+    # The motions' names, by their number.
+    labels: Sequence[str] = ()
 
     @property
     def runs(self) -> int:
@@ -43,6 +46,17 @@ class SuiteResult:
     @property
     def collapsed(self) -> int:
         return int(self.columns["collapsed"].sum())
+
+    def _summary(self) -> str:
+        return (
+            f"{counted(self.runs, 'run')} of {counted(self.motions, 'motion')}, {self.collapsed:,} collapsed"
+        )
+
+    def _columns(self) -> Columns:
+        return {**self.columns, "record": np.array(self.labels, object)[self.columns["record"].astype(int)]}
+
+    def _overview(self) -> Columns:
+        return columns_of(self.fragility, ["limit", "intensity", "reached", "median", "dispersion"])
 
     def to_json(self) -> dict[str, Any]:
         return {
