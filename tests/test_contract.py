@@ -1,7 +1,9 @@
 """What every method must do, and what every release must still open."""
 
+import html
 import json
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -32,12 +34,15 @@ def test_a_method_fits_saves_reopens_and_reports(case, tmp_path):
     assert pickle.loads(pickle.dumps(fit)).scores == fit.scores
     reopened = swaylab.load(tmp_path / "out/model.sway")
     assert dict(reopened.estimates) == dict(fit.parameters)
-    assert np.isfinite(prediction(fit.model)).all()
+    assert np.isfinite(prediction(fit.model)).all() and np.ptp(prediction(fit.model)) > 0
     assert np.array_equal(prediction(reopened), prediction(fit.model))
 
     result = json.loads((tmp_path / "out/result.json").read_text())
     assert {"parameters", "modes", "scores", "warnings"} <= set(result)
-    assert "</html>" in (tmp_path / "out/report.html").read_text("utf-8")
+    page = (tmp_path / "out/report.html").read_text("utf-8")
+    cells = {html.unescape(cell).strip() for cell in re.findall(r"<t[dh][^>]*>([^<]*)", page)}
+    assert set(fit.parameters) <= cells
+    assert fit.scores and {score.channel for score in fit.scores} <= cells
 
 
 def test_a_known_structure_reopens_with_the_same_outputs(tmp_path):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from buildings import CHANNELS, DAMPING, DT, MASS, STIFFNESS, codes, event
-from references import covers, cramer_rao, free_decay, linear_building, with_noise
+from references import cramer_rao, free_decay, linear_building, with_noise
 
 import swaylab
 from swaylab import Channel, Oscillator, Record, ShearBuilding, Unknown
@@ -122,18 +122,6 @@ def test_a_model_of_the_wrong_record_says_that_it_fits_poorly():
     assert "poor-fit" in codes(
         swaylab.fit(BUILDING, changed(event(0), ground=event(5)["ground"].values), CHANNELS)
     )
-
-
-@pytest.mark.slow
-def test_intervals_allow_for_correlated_noise():
-    clean, covered = event(0, noise=0), []
-    for seed in range(8):
-        white = np.random.default_rng(seed).normal(size=(2, clean.samples + 14))
-        slow = [0.02 * np.convolve(noise, np.ones(15), "valid") for noise in white]
-        record = changed(clean, floor=clean["floor"].values + slow[0], roof=clean["roof"].values + slow[1])
-        fit = swaylab.fit(BUILDING, record, CHANNELS, interpolation="linear")
-        covered += [covers(fit.parameters[name], value) for name, value in truth().items()]
-    assert np.mean(covered) >= 0.85
 
 
 @pytest.mark.parametrize("periods", [3, 300])

@@ -86,16 +86,6 @@ def test_test_motions_are_scored_against_the_whole_structure(trained):
     assert score.r2 > 0.999 > score.baselines["linear-filter"]
 
 
-@pytest.mark.parametrize("name", ["trained", "lstm"])
-def test_a_saved_surrogate_predicts_the_same(request, name):
-    fit, _, path = request.getfixturevalue(name)
-    before, after = (
-        model.simulate(UNSEEN)["floor.1.displacement"].values for model in (fit.model, swaylab.load(path))
-    )
-    assert np.ptp(before) > 0
-    np.testing.assert_array_equal(after, before)
-
-
 @pytest.mark.parametrize(
     ("change", "words"),
     [

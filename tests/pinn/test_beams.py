@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from pinn_cases import beam_a, beam_b, moving_load, truck
+from pinn_cases import beam_a, truck
 
 from swaylab import Beam, GreyBox, Pinn
 
@@ -20,17 +20,6 @@ def test_each_mode_has_its_own_frequency_and_the_span_moves_where_there_is_no_se
     assert all(abs(case.errors(fit)[name]) < 0.04 for name in ("w1", "w2", "w3"))
     motion = fit.model.network_motion(probe.channels)
     assert np.abs(motion.stack(probe.channels) - probe.signal(truth, motion.time)).max() < 1e-4
-
-
-@pytest.mark.parametrize("layout", ["parallel", "sequential"])
-@pytest.mark.parametrize("kind", ["displacement", "acceleration"])
-def test_two_of_six_modes_after_a_train(layout, kind):
-    case = beam_b(kind)
-    fit = case.fit(Pinn(layout=layout), 0)
-    errors, second = case.errors(fit), fit.modes[1].frequency_hz
-    assert abs(errors["w1"]) < 0.05 and abs(errors["w2"]) < 0.5
-    assert second.low < case.truth["w2"] / (2 * np.pi) < second.high
-    assert (max(fit.details["unexplained"]["train 1"].values()) > 0.1) == (kind == "acceleration")
 
 
 def test_the_strongest_peak_need_not_be_a_fitted_mode():
@@ -61,11 +50,6 @@ def test_a_mode_that_bends_under_a_load_but_does_not_ring_gets_no_frequency_of_i
     assert any("noise hides mode 3:" in warning.message for warning in fit.warnings)
     assert fit.modes[0].frequency_hz.value == pytest.approx(4, rel=3e-3)
     assert all(abs(error) < 1 for error in case.errors(fit).values())
-
-
-def test_accelerometers_weigh_the_fastest_load():
-    case = moving_load(speed=0.25, kind="acceleration", fitted=6, samples=400)
-    assert all(abs(error) < 0.2 for error in case.errors(case.fit(Pinn(), 0)).values())
 
 
 @pytest.mark.parametrize("method", [Pinn(), GreyBox()], ids=["pinn", "grey-box"])

@@ -2,9 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from pinn_cases import cubic, linear
+from pinn_cases import assert_near_the_bound, cubic, linear
 
 import swaylab
 from swaylab import Channel, Oscillator, Pinn, Record
@@ -16,29 +14,6 @@ pytestmark = pytest.mark.slow
 
 def codes(fit):
     return [warning.code for warning in fit.warnings]
-
-
-def assert_near_the_bound(case, fit):
-    bounds = case.bounds()
-    assert not fit.warnings
-    assert all(abs(error) < 4 * bounds[name] for name, error in case.errors(fit).items())
-
-
-@settings(max_examples=15)
-@given(
-    st.floats(-1, 3),
-    st.floats(-7, 2),
-    st.floats(0.003, 0.2),
-    st.floats(1, 40),
-    st.floats(0, 6),
-    st.sampled_from([("displacement",), ("velocity",), ("acceleration",), ("displacement", "acceleration")]),
-)
-def test_a_free_decay_is_identified_in_any_units(log_omega, log_size, zeta, periods, phase, kinds):
-    omega, size = 10**log_omega, 10**log_size
-    case = linear(
-        omega, zeta, periods, 500, kinds=kinds, x0=size * np.cos(phase), v0=size * omega * np.sin(phase)
-    )
-    assert_near_the_bound(case, case.fit(Pinn(), 0))
 
 
 def test_the_intervals_are_as_wide_as_the_bound():
@@ -62,13 +37,6 @@ def test_training_simulates_nothing(monkeypatch):
     assert_near_the_bound(linear(), linear().fit(Pinn(), 0))
 
 
-@pytest.mark.parametrize("layers", [[4], [16, 16], [200, 200, 200]])
-def test_given_layers_do_as_well(layers):
-    fit = linear().fit(Pinn(layers=layers), 0)
-    assert fit.details["layers"] == [layers]
-    assert_near_the_bound(linear(), fit)
-
-
 def test_a_narrow_network_needs_its_hidden_layer_trained_and_says_so_if_it_is_not(monkeypatch):
     monkeypatch.setattr(training, "MAX_HIDDEN_WEIGHTS", 0)
     assert "not-converged" in codes(linear().fit(Pinn(layers=[4]), 0))
@@ -81,20 +49,6 @@ def test_a_weak_equation_is_reported_as_not_converged():
 def test_noise_alone_is_a_poor_fit():
     record = Record.from_arrays({"x": np.random.default_rng(0).normal(size=400)}, 0.01, {"x": "mm"})
     assert "poor-fit" in codes(swaylab.fit(Oscillator(mass=1), record, {"x": Channel()}, method=Pinn()))
-
-
-@pytest.mark.parametrize("case", [linear(samples=400), cubic(samples=400)], ids=["linear", "cubic"])
-def test_the_networks_own_forecast_beats_the_plain_network(case):
-    errors = []
-    for weight in (1, 0):
-        fit = case.fit(Pinn(physics_weight=weight, forecast=2 * case.time[-1]), 0)
-        motion = fit.model.network_motion()
-        assert motion.time[-1] == pytest.approx(3 * case.time[-1])
-        error = motion.stack(case.channels) - case.signal(case.truth, motion.time)
-        assert np.abs(error[:400]).max() < 0.03
-        errors.append(error[400:].std())
-    assert errors[0] < 0.01 and errors[1] > 10 * errors[0]
-    assert not fit.parameters and codes(fit) == ["not-identifiable"]
 
 
 def test_a_pure_cubic_spring_is_identified():

@@ -73,9 +73,15 @@ def test_what_is_not_a_record_is_named(tmp_path):
         read(saved(tmp_path / "a.zip", files.zipped({"a.csv": files.table(), "b.AT2": files.peer()[:900]})))
 
 
-def test_the_limits_allow_an_hour_of_64_channels_at_200_hz():
-    samples = 3600 * 200 * 65
-    assert samples < limits.SAMPLES and 25 * samples < limits.BYTES
+def test_the_limits_allow_an_hour_of_64_channels_at_200_hz(tmp_path, monkeypatch):
+    """A thousandth of that table, written to full precision, under a thousandth of the limits."""
+    for limit in ("SAMPLES", "BYTES"):
+        monkeypatch.setattr(limits, limit, getattr(limits, limit) // 1000)
+    table = np.c_[np.arange(720) / 200, np.random.default_rng(0).normal(size=(720, 64))]
+    header = ",".join(["time (s)", *(f"a{n} (g)" for n in range(64))])
+    np.savetxt(tmp_path / "a.csv", table, delimiter=",", header=header, comments="")
+    record = read(tmp_path / "a.csv")
+    assert (len(record.signals), record.samples) == (64, 720)
 
 
 @pytest.mark.parametrize("name", WRITERS)

@@ -204,3 +204,9 @@ def truck(kind="displacement", fitted=3, entry=0.73):
     channels, time = {"midspan": Channel(quantity=kind, at=15.0)}, np.arange(0, entry + 30 / 25 + 1, 1 / 200)
     truth = {"mass": 20e3, "speed": 25.0, "entry": entry, "offset": 0.0}
     return Case(beam, channels, time, signal, truth, load_estimates, noise=0.02)
+
+
+def assert_near_the_bound(case, fit):
+    bounds = case.bounds()
+    assert not fit.warnings
+    assert all(abs(error) < 4 * bounds[name] for name, error in case.errors(fit).items())
