@@ -13,7 +13,6 @@ from support import hybrid_cases as cases
 from support import hybrid_opensees
 
 import swaylab
-from swaylab.estimation.problem import Problem
 from swaylab.hybrid.integrated import integrated
 from swaylab.hybrid.interlocks import Interlocks
 from swaylab.hybrid.laboratory import VirtualLaboratory
@@ -21,6 +20,7 @@ from swaylab.hybrid.loop import run_loop
 from swaylab.hybrid.openfresco.client import RemoteLaboratory
 from swaylab.hybrid.openfresco.wire import Address
 from swaylab.hybrid.partition import Partition
+from swaylab.hybrid.problem import HybridProblem
 from swaylab.hybrid.shaking import Shaking
 from swaylab.mechanics.structures.base import output
 from swaylab.scoring.scores import nrmse
@@ -69,7 +69,7 @@ def train(method, setup, records):
     floors = {f"floor{n}": output("displacement", n, "relative") for n in range(1, setup.structure.dofs + 1)}
     channels = {**ground_channel(None), **floors}
     return method.fit(
-        Problem(structure=setup.structure, channels=channels, train=records, hybrid=setup)
+        HybridProblem(structure=setup.structure, channels=channels, train=records, setup=setup)
     ).model
 
 
