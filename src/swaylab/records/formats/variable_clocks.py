@@ -14,7 +14,6 @@ _UNIT = r"(?:_?(s|secs?|seconds|ms|msec|millis|milliseconds|us|usec|microseconds
 _STEP = re.compile(rf"(?:dt|delta_?t|time_?step){_UNIT}")
 _RATE = re.compile(r"(?:fs|(?:time_)?sampl(?:e|ing)_?(?:rate|freq|frequency))(?:_?(k?hz))?")
 _TIME = re.compile(rf"t|tout|(?:t(?=_)|times?|time_?stamps?|time_(?:domain|vector)){_UNIT}")
-_SPELLINGS = {"msec": "ms", "millis": "ms", "milliseconds": "ms", "usec": "us", "microseconds": "us"}
 
 
 class StatedClock(NamedTuple):
@@ -23,8 +22,7 @@ class StatedClock(NamedTuple):
 
 
 def _seconds(unit: str) -> float | None:
-    word = unit.lower().partition(" since ")[0].strip()
-    return seconds_in(_SPELLINGS.get(word, word))
+    return seconds_in(unit.lower().partition(" since ")[0])
 
 
 def timing_of(variables: Mapping[str, np.ndarray], units: Mapping[str, str]) -> StatedClock | None:
