@@ -57,6 +57,8 @@ def test_frames_and_figures_hold_the_results_own_numbers(results, files):
         frame, written = results[name].to_frame(), pandas.read_csv(files / path, index_col=0)
         assert frame.index.tolist() == pytest.approx(written.index.tolist())
         assert np.allclose(frame, written[frame.columns].astype(float), rtol=1e-4)
+    with pytest.raises(swaylab.InputError, match="no networks"):
+        fit.model.network_motion()
     assert repr(pickle.loads(pickle.dumps(fit))) == repr(fit)
 
 
@@ -87,3 +89,23 @@ def test_without_pandas_only_the_frame_is_missing(monkeypatch):
     assert "roof" in record._repr_html_()
     with pytest.raises(ImportError, match="pip install pandas"):
         record.to_frame()
+
+
+@pytest.mark.slow
+def test_the_records_table_fits_as_its_study_does_and_its_warm_up_is_shaded(files, fitted):
+    channels = {"ground": swaylab.Channel(at="ground"), "roof": swaylab.Channel(frame="absolute")}
+    structure, path = swaylab.Oscillator(mass="2 t"), files / "event.csv"
+    same = swaylab.fit(structure, swaylab.Records(train=path), channels)
+    assert same.parameters["stiffness"] == fitted.parameters["stiffness"]
+    early = swaylab.RecordEntry(file=str(path), window=("0 s", "6 s"))
+    assert swaylab.fit(structure, swaylab.Records(train=early), channels).predictions[0].record.samples == 601
+    with pytest.raises(swaylab.InputError, match="give them to it"):
+        swaylab.fit(structure, swaylab.Records(train=path), channels, band=(1, 5))
+    assert replace(same.predictions[0], lead_in=100).plot().layout.shapes[0].x1 == pytest.approx(1, abs=0.02)
+
+
+def test_a_result_with_no_rows_still_shows_itself():
+    nothing = swaylab.Estimates()
+    assert repr(nothing).startswith("Estimates: 0 parameters") and nothing.to_frame().empty
+    with pytest.raises(swaylab.InputError, match="no parameters or modes"):
+        nothing.plot()

@@ -99,6 +99,10 @@ class Model(Result, ABC):
         warnings = (*given.warnings, *prediction.warnings, *extrapolation(self, given, prediction))
         return replace(prediction, name=given.name, warnings=warnings, simulated=True)
 
+    def network_motion(self, channels: Channels | None = None, record: str | None = None) -> Record:
+        """The motion in a training record as networks of time give it, for a model that has them."""
+        raise InputError("this model has no networks of time; use simulate, or fit with swaylab.Pinn()")
+
     def _silence(self, duration: float) -> Record:
         dt = self.natural_step()
         if not dt <= duration <= dt * MAX_FREE_SAMPLES:
