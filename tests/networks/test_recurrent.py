@@ -1,4 +1,4 @@
-"""The layers write out their own derivatives, so each is held to the textbook cell and to autodiff."""
+"""Each layer is held to the textbook cell, and the GRU's written-out gradient to autodiff."""
 
 import jax
 import jax.numpy as jnp

@@ -6,7 +6,7 @@ from pinn_cases import assert_near_the_bound, cubic, linear
 
 import swaylab
 from swaylab import Channel, Oscillator, Pinn, Record
-from swaylab.methods.papers.pinn import findings, training
+from swaylab.methods.papers.pinn import results, training
 from swaylab.solvers import solve
 
 pytestmark = pytest.mark.slow
@@ -26,14 +26,14 @@ def test_the_intervals_are_as_wide_as_the_bound():
 
 
 def test_training_simulates_nothing(monkeypatch):
-    trained, history = [], findings.history
+    trained, history = [], results.history
 
     def run(*arguments, run=solve._run):
         assert trained
         return run(*arguments)
 
     monkeypatch.setattr(solve, "_run", run)
-    monkeypatch.setattr(findings, "history", lambda *given: trained.append(True) or history(*given))
+    monkeypatch.setattr(results, "history", lambda *given: trained.append(True) or history(*given))
     assert_near_the_bound(linear(), linear().fit(Pinn(), 0))
 
 

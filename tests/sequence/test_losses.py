@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sequence_records import DT, channels, event
 
-from swaylab.methods.papers.sequence.batches import Batches, Example, hold_out, whole
+from swaylab.methods.papers.sequence.batches import Example, Minibatches, hold_out, whole
 from swaylab.methods.papers.sequence.losses import WEIGHTS, Physics, first_difference, second_difference
 from swaylab.study.roles import with_roles
 
@@ -69,9 +69,9 @@ def test_validation_takes_whole_records_and_never_the_strongest(peaks):
 def test_batches_keep_their_shape_and_pair_each_input_with_its_response(lengths, step):
     ramps = [1.0 + np.arange(length)[:, None] for length in lengths]
     examples = [Example("", ramp, 2 * ramp, np.zeros((len(ramp), 3))) for ramp in ramps]
-    batch = Batches(examples, size=2, window=100, sign_flips=True, rescale=1, extra_motions=1, seed=0).draw(
-        step
-    )
+    batch = Minibatches(
+        examples, size=2, window=100, sign_flips=True, rescale=1, extra_motions=1, seed=0
+    ).draw(step)
     assert batch.inputs.shape == (min(100, max(lengths)), 3, 1)
     assert list(batch.measured) == [1, 1, 0]
     np.testing.assert_array_equal(batch.targets[:, :2], 2 * batch.inputs[:, :2])
@@ -82,9 +82,9 @@ def test_batches_keep_their_shape_and_pair_each_input_with_its_response(lengths,
 
 def test_rescaled_records_stay_within_the_factor_and_weigh_the_same():
     examples = [Example("", np.ones((50, 1)), np.ones((50, 1)), np.ones((50, 3))) for _ in range(20)]
-    batch = Batches(examples, size=20, window=50, sign_flips=False, rescale=2, extra_motions=0, seed=0).draw(
-        0
-    )
+    batch = Minibatches(
+        examples, size=20, window=50, sign_flips=False, rescale=2, extra_motions=0, seed=0
+    ).draw(0)
     assert 0.5 <= batch.inputs.min() < 0.8 and 1.25 < batch.inputs.max() <= 2
     np.testing.assert_array_equal(batch.targets, batch.inputs)
     np.testing.assert_allclose(batch.weights * batch.targets[..., 0] ** 2, examples[0].weight, rtol=1e-5)

@@ -12,7 +12,7 @@ from swaylab.estimation.problem import Problem
 from swaylab.estimation.unknowns import Values
 from swaylab.estimation.weighted import WeightedRecord, noise_levels, weighted_records
 from swaylab.estimation.yielding import restarts_below_yield
-from swaylab.records.channels import Interpolation, inputs, outputs
+from swaylab.records.channels import Interpolation, outputs
 from swaylab.solvers.response import respond, shifted
 
 # The fit's own step is halved while it differs from the accurate response by more than this share.
@@ -33,14 +33,14 @@ class Polished(NamedTuple):
 def polish(searched: OutputMisfit, finalists: Sequence[Belief], problem: Problem) -> Polished:
     whole = weighted_records(searched.structure, problem)
     misfit = replace(searched, targets=whole)
-    interpolation = problem.options.interpolation or "linear"
+    interpolation = problem.options.rule
     if not misfit.unknowns:
         return Polished(misfit, finalists[0], interpolation, _accurate(misfit, {}, interpolation))
 
     best = _lengthen(searched, whole, finalists[0].values)
     for values in restarts_below_yield(misfit, best.values):
         best = min(best, misfit.minimise(values, 8), key=lambda found: found.cost)
-    if problem.options.interpolation is None and inputs(problem.channels):
+    if len(problem.interpolations) > 1:
         interpolation = _best_interpolation(misfit, best.values)
         misfit = _interpolated(misfit, interpolation)
 

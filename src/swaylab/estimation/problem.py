@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
 from swaylab.base.errors import InputError
 from swaylab.estimation.mass_scale import per_unit_mass
 from swaylab.mechanics.structures.base import Structure
-from swaylab.records.channels import Channels, RecordOptions, inputs, outputs
+from swaylab.records.channels import Channels, Interpolation, RecordOptions, inputs, outputs
 from swaylab.records.offsets import without_offsets
 from swaylab.records.record import Record
 
@@ -32,6 +33,12 @@ class Problem:
     scratch: Path | None = None
     per_unit_mass: bool = False
     unit_mass: str | None = None
+
+    @property
+    def interpolations(self) -> Sequence[Interpolation]:
+        """The rules that a fit chooses from: all, unless one is stated or there is no input."""
+        settled = self.options.interpolation or not inputs(self.channels)
+        return [self.options.rule] if settled else get_args(Interpolation)
 
     def zeroed(self, records: Sequence[Record]) -> Sequence[Record]:
         """The records without the offset of any raw ground motion."""

@@ -61,7 +61,7 @@ def weighted_records(structure: Structure, problem: Problem) -> list[WeightedRec
     channels, options, found = problem.channels, problem.options, []
     centred = np.array([has_offset(channels[name], options) for name in outputs(channels)])
     for index, record in enumerate(problem.train):
-        samples, rule = structure.input_samples(record, channels), options.interpolation or "linear"
+        samples, rule = structure.input_samples(record, channels), options.rule
         excitation = Excitation.of(samples, record.dt, rule, record.time[0]).of_full_degree()
         measured = record.stack(outputs(channels))
         spread = measured.std(axis=0)

@@ -123,6 +123,11 @@ class RecordOptions(Settings):
     initial: Literal["rest", "fitted"] | None = None
     warm_up: Annotated[Seconds, Field(ge=0)] = 0.0
 
+    @property
+    def rule(self) -> Interpolation:
+        """How the inputs are interpolated: linearly, unless it is stated or a fit has chosen."""
+        return self.interpolation or "linear"
+
     @model_validator(mode="after")
     def _spans_rise(self) -> Self:
         for key in ("window", "band"):

@@ -24,7 +24,7 @@ def choose_shown(predictions: Sequence[Prediction]) -> dict[str, Prediction]:
         if len(group) > count:
             group = sorted(group, key=lambda each: -each.mean_r2)
             last, middle = len(group) - 1, (len(group) - 1) // 2
-            ranks = _spread(len(group), count if count % 2 else count - 1)
+            ranks = _evenly_spaced(len(group), count if count % 2 else count - 1)
             ranks[len(ranks) // 2] = middle
             names = {0: "best", middle: "median", last: "worst"}
             notes = {i: f"{word}, {names.get(i, f'number {i + 1}')} of {len(group)}" for i in ranks[::-1]}
@@ -62,7 +62,7 @@ def _record_section(label: str, each: Prediction, channels: Channels) -> Section
     text = f"{time[-1] - time[0]:.4g} s, sampled at {1 / record.dt:.4g} Hz."
     if len(scores) > MAX_CHANNELS:
         ranked = sorted(scores, key=lambda score: -np.inf if score.r2 is None else score.r2)
-        kept = {ranked[rank].channel for rank in _spread(len(scores), MAX_CHANNELS)}
+        kept = {ranked[rank].channel for rank in _evenly_spaced(len(scores), MAX_CHANNELS)}
         text += f" {MAX_CHANNELS} of {len(scores)} channels are drawn, spread from the worst to the best."
         scores = [score for score in scores if score.channel in kept]
 
@@ -110,5 +110,5 @@ def _axis(channel: Channel, unit: str) -> str:
     return f"{name} ({unit})" if unit else name
 
 
-def _spread(total: int, count: int) -> list[int]:
+def _evenly_spaced(total: int, count: int) -> list[int]:
     return np.linspace(0, total - 1, count).round().astype(int).tolist()

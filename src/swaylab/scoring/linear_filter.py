@@ -32,14 +32,14 @@ class LinearFilter:
 
     def predict(self, record: Record) -> np.ndarray:
         """The outputs from rest, as a (time, output) array on the record's clock."""
-        drive = _at_step(record.stack(self.inputs), record.dt, self.dt)
-        impulse = self.impulse[: len(drive)]
-        size = fft.next_fast_len(len(drive) + len(impulse), real=True)
-        spectra = fft.rfft(drive, size, axis=0)
+        source = _at_step(record.stack(self.inputs), record.dt, self.dt)
+        impulse = self.impulse[: len(source)]
+        size = fft.next_fast_len(len(source) + len(impulse), real=True)
+        spectra = fft.rfft(source, size, axis=0)
         columns = []
         for response in np.moveaxis(impulse, 2, 0):
             output = fft.irfft(np.sum(spectra * fft.rfft(response, size, axis=0), axis=1), size)
-            columns.append(_at_step(output[: len(drive), None], self.dt, record.dt, record.samples))
+            columns.append(_at_step(output[: len(source), None], self.dt, record.dt, record.samples))
         return np.hstack(columns)
 
 
@@ -49,21 +49,21 @@ def fit_linear_filter(
     """Cross-validation within `records` chooses each output's memory and ridge. Events weigh equally."""
     records = records[:: -(-len(records) // MAX_RECORDS)]
     dt = float(np.quantile([record.dt for record in records], 0.5, method="lower"))
-    drives = [_at_step(record.stack(inputs)[:MAX_SAMPLES], record.dt, dt) for record in records]
+    sources = [_at_step(record.stack(inputs)[:MAX_SAMPLES], record.dt, dt) for record in records]
     targets = [_at_step(record.stack(outputs)[:MAX_SAMPLES], record.dt, dt) for record in records]
-    drive_scale, target_scale = _typical_size(drives), _typical_size(targets)
-    lags = _lags(max(TAPS_PER_OCTAVE // len(inputs), 2), max(map(len, drives)))
+    source_scale, target_scale = _typical_size(sources), _typical_size(targets)
+    lags = _lags(max(TAPS_PER_OCTAVE // len(inputs), 2), max(map(len, sources)))
     lengths = np.cumsum([len(octave) * len(inputs) for octave in lags])
 
     gram = np.zeros((FOLDS, lengths[-1], lengths[-1]))
     cross = np.zeros((FOLDS, lengths[-1], len(outputs)))
     random = np.random.default_rng(0)
-    for index, (drive, target) in enumerate(zip(drives, targets, strict=True)):
-        rows = np.arange(min(round(warm_up / dt), len(drive) - 1), len(drive))
+    for index, (source, target) in enumerate(zip(sources, targets, strict=True)):
+        rows = np.arange(min(round(warm_up / dt), len(source) - 1), len(source))
         rows = np.sort(random.permutation(rows)[: MAX_ROWS // len(records)])
         wanted = target[rows] / target_scale
-        weight = 1 / (np.sqrt(len(rows) * np.mean((drive / drive_scale) ** 2)) or np.inf)
-        design = weight * _regressors(drive / drive_scale, lags, rows)
+        weight = 1 / (np.sqrt(len(rows) * np.mean((source / source_scale) ** 2)) or np.inf)
+        design = weight * _regressors(source / source_scale, lags, rows)
         # Whole events are held out where there are several, and stretches of the one event otherwise.
         parts = np.array_split(np.arange(len(rows)), FOLDS if len(records) == 1 else 1)
         for fold, part in enumerate(parts, start=index % FOLDS):
@@ -73,7 +73,7 @@ def fit_linear_filter(
 
     weights = _cross_validated(gram, cross, lengths)
     impulse = _impulse(weights, lags, len(inputs))
-    return LinearFilter(inputs, dt, impulse * target_scale / drive_scale[:, None])
+    return LinearFilter(inputs, dt, impulse * target_scale / source_scale[:, None])
 
 
 def _cross_validated(gram: np.ndarray, cross: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -117,9 +117,9 @@ def _smoothed(values: np.ndarray) -> Iterator[np.ndarray]:
         values = (padded[2 * step :] + 2 * padded[step:-step] + padded[: -2 * step]) / 4
 
 
-def _regressors(drive: np.ndarray, lags: Sequence[np.ndarray], rows: np.ndarray) -> np.ndarray:
+def _regressors(source: np.ndarray, lags: Sequence[np.ndarray], rows: np.ndarray) -> np.ndarray:
     rest = lags[-1][-1]
-    padded = np.pad(drive, ((rest, 0), (0, 0)))
+    padded = np.pad(source, ((rest, 0), (0, 0)))
     blocks = [
         smooth[rest + rows[:, None] - octave].reshape(len(rows), -1)
         for octave, smooth in zip(lags, _smoothed(padded), strict=False)

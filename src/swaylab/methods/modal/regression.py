@@ -19,7 +19,7 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 
 
 class Poles(NamedTuple):
-    """A source is an input or, after those, the free start of one record."""
+    """`participation` has a column for each source: each input, then each record's free start."""
 
     omega: Float[np.ndarray, " mode"]
     ratio: Float[np.ndarray, " mode"]
@@ -27,10 +27,12 @@ class Poles(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Events:
-    """Records whose signals are scaled to order one. The first `inputs` columns of a drive excite modes."""
+class ModalRegression:
+    """Records whose signals are scaled to order one. The first `inputs` columns of an excitation
+    excite modes, and `paths` says which columns reach each output directly. `skips` are unscored samples.
+    """
 
-    drives: Sequence[Excitation]
+    excitations: Sequence[Excitation]
     measured: Sequence[Float[np.ndarray, "time output"]]
     inputs: int
     paths: Bool[np.ndarray, "output column"]
@@ -41,9 +43,9 @@ class Events:
     def rows(self) -> list[np.ndarray]:
         """The samples that are compared: a random share, where there are very many."""
         random, rows = np.random.default_rng(0), []
-        for drive, skip in zip(self.drives, self.skips, strict=True):
-            scored = np.arange(skip, len(drive))
-            rows.append(np.sort(random.permutation(scored)[: max(MAX_ROWS // len(self.drives), 100)]))
+        for excitation, skip in zip(self.excitations, self.skips, strict=True):
+            scored = np.arange(skip, len(excitation))
+            rows.append(np.sort(random.permutation(scored)[: max(MAX_ROWS // len(self.excitations), 100)]))
         return rows
 
     @cached_property
@@ -59,19 +61,19 @@ class Events:
 
     @cached_property
     def direct(self) -> np.ndarray:
-        return self.compared([drive.samples for drive in self.drives])
+        return self.compared([excitation.samples for excitation in self.excitations])
 
     @cached_property
     def weights(self) -> list[float]:
         """Each event weighs the same, and the target's squares sum to one."""
-        spreads = [
+        variances = [
             y[rows].var(axis=0).sum() * len(rows) for y, rows in zip(self.measured, self.rows, strict=True)
         ]
-        return [1 / np.sqrt(len(spreads) * spread) if spread else 0.0 for spread in spreads]
+        return [1 / np.sqrt(len(variances) * variance) if variance else 0.0 for variance in variances]
 
     @property
     def sources(self) -> int:
-        return self.inputs + self.free_start * len(self.drives)
+        return self.inputs + self.free_start * len(self.excitations)
 
     def compared(self, signals: Sequence[np.ndarray]) -> np.ndarray:
         """One signal a record, as weighted rows. The mean goes, and any sensor's offset with it."""
@@ -86,14 +88,15 @@ class Events:
         from scipy.signal import lfilter
 
         rate, signals = pole(np.array(omega), np.array(ratio)), []
-        for number, drive in enumerate(self.drives):
-            dt, s = drive.dt, (_NODES + 1) / 2
-            powers = s ** np.arange(drive.coefficients.shape[1])[:, None]
+        for number, excitation in enumerate(self.excitations):
+            dt, s = excitation.dt, (_NODES + 1) / 2
+            powers = s ** np.arange(excitation.coefficients.shape[1])[:, None]
             moments = omega * dt / 2 * powers @ (_WEIGHTS * np.exp(rate * dt * (1 - s)))
             gains = np.kron(moments[:, None], mix[: self.inputs]).view(float)
-            kicks = np.zeros((len(drive), mix.shape[1]), complex)
+            kicks = np.zeros((len(excitation), mix.shape[1]), complex)
             kicks[1:] = (
-                drive.coefficients[:-1, :, : self.inputs].reshape(len(drive) - 1, len(gains)) @ gains
+                excitation.coefficients[:-1, :, : self.inputs].reshape(len(excitation) - 1, len(gains))
+                @ gains
             ).view(complex)
             if self.free_start:
                 kicks[0] = mix[self.inputs + number]
@@ -101,7 +104,7 @@ class Events:
         return signals
 
     def basis(self, poles: Poles) -> np.ndarray:
-        """The real and the imaginary part of each z, then the columns of the drive."""
+        """The real and the imaginary part of each z, then the columns of the excitation."""
         modes = [
             self.coordinates(w, zeta, mix[:, None]).view(float) for w, zeta, mix in zip(*poles, strict=True)
         ]
@@ -144,7 +147,7 @@ class Events:
         return error
 
     def independent_samples(self, poles: Poles) -> float:
-        """How many the residual holds: all, if its energy is spread evenly over time and frequency."""
+        """The residual's effective sample count: all, if its energy is even over time and frequency."""
         residual = self.residual(self.basis(poles))
         blocks = np.pad(residual, [(0, -len(residual) % BLOCK), (0, 0)]).reshape(-1, BLOCK, residual.shape[1])
         energy = np.sum(np.abs(np.fft.rfft(blocks, axis=1)) ** 2, axis=-1) + 1e-100
@@ -153,8 +156,8 @@ class Events:
     @property
     def band(self) -> tuple[float, float]:
         """From one cycle in the longest record to the Nyquist frequency, in rad/s."""
-        longest = max(len(drive) * drive.dt for drive in self.drives)
-        return 2 * np.pi / longest, np.pi / min(drive.dt for drive in self.drives)
+        longest = max(len(excitation) * excitation.dt for excitation in self.excitations)
+        return 2 * np.pi / longest, np.pi / min(excitation.dt for excitation in self.excitations)
 
 
 def regress(gram: np.ndarray, cross: np.ndarray) -> np.ndarray:

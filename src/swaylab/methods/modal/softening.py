@@ -1,4 +1,4 @@
-"""Real buildings lose frequency as they shake harder. Which modes show it in the records?"""
+"""Choosing the modes whose frequency falls as the shaking grows."""
 
 from collections.abc import Collection, Sequence
 

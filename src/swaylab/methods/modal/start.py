@@ -1,8 +1,8 @@
-"""A modal model starts from a search that already all but solves it."""
+"""A modal fit's start: the poles and gains that the search found, as a structure with unknowns."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from swaylab.estimation.unknowns import of_record
 from swaylab.estimation.weighted import WeightedRecord
 from swaylab.mechanics.parameters import UNKNOWN
 from swaylab.mechanics.structures.modal import MAX_MODES, FittedMode, Modal, direct_paths
-from swaylab.methods.modal.regression import Events, Poles
+from swaylab.methods.modal.regression import ModalRegression, Poles
 from swaylab.methods.modal.search import least_gain, search
 from swaylab.methods.modal.softening import with_softening
 from swaylab.records.channels import Interpolation, inputs
@@ -27,8 +27,8 @@ MAX_SAMPLES, MAX_FREE_STARTS = 100_000, 6
 LARGEST_JACOBIAN = 3e7
 
 
-class Scales(NamedTuple):
-    """The typical size of each column of the drive, and of each output."""
+class SignalSizes(NamedTuple):
+    """The typical size of each column of the excitation, and of each output."""
 
     columns: np.ndarray
     outputs: np.ndarray
@@ -42,21 +42,22 @@ def start(misfit: OutputMisfit, problem: Problem, random: np.random.Generator) -
     free_start, count = problem.options.initial == "fitted", len(inputs(misfit.channels))
     targets, paths = _searched(misfit.targets, free_start), direct_paths(misfit.channels)
     samples = [target.excitation.samples for target in targets]
-    scales = Scales(_typical(samples), _typical([target.measured for target in targets]))
+    scales = SignalSizes(_typical(samples), _typical([target.measured for target in targets]))
 
-    def events(interpolation: Interpolation) -> Events:
-        drives = [
+    def regression(interpolation: Interpolation) -> ModalRegression:
+        excitations = [
             Excitation.of(x / scales.columns, t.record.dt, interpolation)
             for t, x in zip(targets, samples, strict=True)
         ]
         measured = [target.measured / scales.outputs for target in targets]
-        return Events(drives, measured, count, paths, free_start, [target.skip for target in targets])
+        return ModalRegression(
+            excitations, measured, count, paths, free_start, [target.skip for target in targets]
+        )
 
-    stated = problem.options.interpolation or (None if count else "linear")
-    choices = {kind: events(kind) for kind in ([stated] if stated else get_args(Interpolation))}
+    choices = {kind: regression(kind) for kind in problem.interpolations}
     with progress.task("Finding modes", given.modes or MAX_MODES) as advance:
         chosen, poles, residual = search(list(choices.values()), given.modes, advance)
-    interpolation = next(kind for kind, reading in choices.items() if reading is chosen)
+    interpolation = next(kind for kind, candidate in choices.items() if candidate is chosen)
 
     order = np.lexsort((poles.omega, residual))
     poles = Poles(*(values[order] for values in poles))
@@ -66,7 +67,7 @@ def start(misfit: OutputMisfit, problem: Problem, random: np.random.Generator) -
         unknown = [name for name in structure.parameters("stiffness", "damping") if name in sizes]
     structure = structure.with_values(values | dict.fromkeys(unknown, UNKNOWN))
     structure = structure.with_free_start() if free_start else structure
-    # An offset would also reach a support's integrated motion, which the drive holds fixed.
+    # An offset would also reach a support's integrated motion, which the excitation holds fixed.
     offsets = misfit.offsets if paths.shape[1] == count else {}
     searched = [target.interpolated(interpolation) for target in misfit.targets]
     misfit = replace(misfit.with_structure(structure, sizes), offsets=offsets, targets=searched)
@@ -93,10 +94,14 @@ def _typical(signals: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def _structure(
-    events: Events, poles: Poles, scales: Scales, residual: np.ndarray, targets: Sequence[WeightedRecord]
+    regression: ModalRegression,
+    poles: Poles,
+    scales: SignalSizes,
+    residual: np.ndarray,
+    targets: Sequence[WeightedRecord],
 ) -> tuple[Modal, dict[str, float], dict[str, float]]:
     """A structure of the right size, its values in SI, and a size for each value that is worth fitting."""
-    shapes, feedthrough = events.gains(poles)
+    shapes, feedthrough = regression.gains(poles)
     values: dict[str, float] = {}
     sizes: dict[str, float] = {}
 
@@ -109,26 +114,26 @@ def _structure(
             values[key] = float(entry)
             sizes.update({key: float(own)} if own else {})
 
-    columns = scales.columns[: events.inputs]
+    columns = scales.columns[: regression.inputs]
     for index, (omega, ratio, mix) in enumerate(zip(*poles, strict=True)):
         prefix, free = f"mode.{index + 1}.", np.array([not residual[index]])
         put(f"{prefix}frequency", np.array([omega / (2 * np.pi)]), free)
         put(f"{prefix}damping_ratio", np.array([ratio]), free * max(ratio, 0.02))
         # Only the product of shape and participation counts, so the largest participation is held.
-        driving = mix[: events.inputs]
+        driving = mix[: regression.inputs]
         largest = np.abs(driving).max(initial=0)
         put(f"{prefix}participation", driving / columns, (np.abs(driving) < largest) * largest / columns)
         put(f"{prefix}shape", shapes[index] * scales.outputs, np.abs(shapes[index]).max() * scales.outputs)
     direct = scales.outputs[:, None] / scales.columns
-    put("feedthrough", (feedthrough * direct)[events.paths], direct[events.paths])
+    put("feedthrough", (feedthrough * direct)[regression.paths], direct[regression.paths])
 
-    if events.free_start:
-        starts = poles.participation[:, events.inputs :]
+    if regression.free_start:
+        starts = poles.participation[:, regression.inputs :]
         for key, parts in (("displacement", starts.real), ("velocity", starts.imag)):
             put(f"initial.{key}", np.zeros(len(starts)), np.abs(starts).max(axis=1))
             for target, own in zip(targets, parts.T, strict=True):
                 put(of_record(target.index, f"initial.{key}"), own, np.zeros(len(own)))
 
-    blank = {"participation": [0] * 2 * events.inputs, "shape": [0] * 2 * len(scales.outputs)}
+    blank = {"participation": [0] * 2 * regression.inputs, "shape": [0] * 2 * len(scales.outputs)}
     modes = [FittedMode(residual=bool(flag), **blank) for flag in residual]
-    return Modal(mode=modes, feedthrough=[0] * events.paths.sum()), values, sizes
+    return Modal(mode=modes, feedthrough=[0] * regression.paths.sum()), values, sizes

@@ -24,7 +24,7 @@ from swaylab.hybrid.settings import Actuator
 from swaylab.hybrid.shaking import Shaking
 from swaylab.hybrid.substructure import NumericalSubstructure
 from swaylab.mechanics.system import Recurrent
-from swaylab.methods.papers.networks.dense import Dense
+from swaylab.methods.papers.networks.affine import Affine
 from swaylab.methods.papers.networks.recurrent import Lstm
 from swaylab.methods.surrogates import runs
 from swaylab.methods.surrogates.base import Surrogate
@@ -43,13 +43,13 @@ VALIDATIONS = 10
 
 class Network(NamedTuple):
     layers: tuple[Lstm, ...]
-    readout: Dense
+    readout: Affine
 
     @classmethod
     def random(cls, key: PRNGKeyArray, places: int) -> Self:
         *keys, last = jax.random.split(key, LAYERS + 1)
         layers = tuple(Lstm.random(key, UNITS if depth else 2, UNITS) for depth, key in enumerate(keys))
-        return cls(layers, Dense.random(last, UNITS, places))
+        return cls(layers, Affine.random(last, UNITS, places))
 
     def __call__(self, window: Float[Array | np.ndarray, "lookback batch 2"]) -> Float[Array, "batch place"]:
         x = jnp.asarray(window, jnp.float32)

@@ -49,7 +49,7 @@ class StructuralModel(Model):
         if self.per_unit_mass and any(channels[name].measures == "force" for name in inputs(channels)):
             self.require_absolute("a force")
         structure = self.structure.with_values(event or {})
-        return respond(structure, channels, record, self.options.interpolation or "linear", to_rest=to_rest)
+        return respond(structure, channels, record, self.options.rule, to_rest=to_rest)
 
     def require_absolute(self, purpose: str) -> None:
         if self.per_unit_mass:
@@ -72,9 +72,7 @@ class StructuralModel(Model):
             misfit = OutputMisfit.of(structure.with_values(dict.fromkeys(event, UNKNOWN)), problem, scales)
             misfit = replace(misfit, offsets={}, substeps=4 * misfit.stepped_for(event).substeps)
             structure = misfit.structure_at(misfit.minimise(event, steps=50, tolerance=1e-8).values)
-        free_run = respond(
-            structure, self.channels, corrected(inputs), self.options.interpolation or "linear"
-        )
+        free_run = respond(structure, self.channels, corrected(inputs), self.options.rule)
 
         # From rest, the early half of the lead-in may still hold the transient of a wrong start.
         names, settled = outputs(self.channels), slice(0 if event else lead_in.samples // 2, lead_in.samples)

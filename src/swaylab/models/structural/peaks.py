@@ -84,7 +84,7 @@ class BuildingPeaks(StructurePeaks):
         self.runs_at_once = 512 if model.structure.dofs <= 50 else 128
 
     def peaks(self, runs: Runs) -> Peaks:
-        structure, interpolation = self.model.structure, self.model.options.interpolation or "linear"
+        structure, interpolation = self.model.structure, self.model.options.rule
         assert isinstance(structure, Assembled)
         found = envelopes(structure, self.model.channels, interpolation, runs)
         return Peaks(found.peaks.T, found.residuals.T, ~found.standing, found.settled)

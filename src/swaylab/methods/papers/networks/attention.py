@@ -10,7 +10,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from swaylab.methods.papers.networks.dense import glorot
+from swaylab.methods.papers.networks.affine import glorot
+from swaylab.models.arrays import Arrays
 
 SPAN = 1000
 _BLOCK = 250
@@ -26,6 +27,9 @@ class Attention(NamedTuple):
     @classmethod
     def random(cls, key: PRNGKeyArray, units: int) -> Self:
         return cls(*(glorot(part, units, units) for part in jax.random.split(key, 3)))
+
+    def arrays(self) -> Arrays:
+        return {"query": self.query, "key": self.key, "value": self.value}
 
     def __call__(
         self, h: Float[Array, "time batch unit"], lengths: Int[Array, " batch"], causal: bool
@@ -75,25 +79,5 @@ def _mask(rows: Array, seen: Array, length: Array, causal: bool) -> Float[Array,
     return jnp.where(visible, 0.0, -1e30).astype(jnp.float32)
 
 
-def _attend_forward(q: Array, h: Array, mask: Array) -> tuple:
-    scores = q @ h.T + mask
-    shares = jnp.exp(scores - scores.max(axis=1, keepdims=True))
-    total = shares.sum(axis=1, keepdims=True)
-    mean = shares @ h / total
-    return mean, (q, h, shares, total, mean)
-
-
-def _attend_backward(saved: tuple, d_mean: Array) -> tuple:
-    q, h, shares, total, mean = saved
-    d_sum = d_mean / total
-    d_scores = shares * (d_sum @ h.T - (d_sum * mean).sum(axis=1, keepdims=True))
-    return d_scores @ h, (q.T @ d_scores + d_sum.T @ shares).T, None
-
-
-@jax.custom_vjp
 def _attend(q: Array, h: Array, mask: Array) -> Array:
-    """softmax(q h' + mask) h. The written-out derivative passes over the large matrix fewer times."""
-    return _attend_forward(q, h, mask)[0]
-
-
-_attend.defvjp(_attend_forward, _attend_backward)
+    return jax.nn.softmax(q @ h.T + mask) @ h

@@ -1,8 +1,8 @@
 """GRU and LSTM layers, in float32. Calling a layer runs it from rest over a batch of sequences.
 
-Only the product with the hidden state has to be taken sample by sample. The input's share of the gates,
-and every weight gradient, is one large matrix product outside the loop, which is why the backward passes
-are written out. They support reverse-mode derivatives only; `Lstm.step` supports both.
+Only the product with the hidden state has to be taken sample by sample. The GRU's backward pass is written
+out, so that each weight's gradient is one large product outside the loop. That halves the time of a
+gradient on a CPU (4 records of 1,000 samples), and rules out forward-mode derivatives.
 """
 
 from typing import NamedTuple, Self
@@ -12,7 +12,8 @@ import jax.numpy as jnp
 from jax.nn import sigmoid
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from swaylab.methods.papers.networks.dense import Dense
+from swaylab.methods.papers.networks.affine import Affine
+from swaylab.models.arrays import Arrays
 
 Hidden = Float[Array, "time batch unit"]
 Gates = Float[Array, "time batch gate"]
@@ -20,11 +21,6 @@ Gates = Float[Array, "time batch gate"]
 
 def _orthogonal(key: PRNGKeyArray, units: int, gates: int) -> Float[Array, "unit gate"]:
     return jax.nn.initializers.orthogonal()(key, (units, gates * units), jnp.float32)
-
-
-def _earlier(states: Hidden) -> Hidden:
-    """The state that each step started from."""
-    return jnp.concatenate([jnp.zeros_like(states[:1]), states[:-1]])
 
 
 def _summed_outer(states: Hidden, gates: Gates) -> Float[Array, "unit gate"]:
@@ -37,8 +33,8 @@ class Gru(NamedTuple):
     r, z = sigmoid(W [h, x] + b),  n = tanh(W [r h, x] + b),  h' = (1 - z) n + z h
     """
 
-    gate_input: Dense
-    candidate_input: Dense
+    gate_input: Affine
+    candidate_input: Affine
     gate_weight: Float[Array, "unit gate"]
     candidate_weight: Float[Array, "unit unit"]
 
@@ -46,11 +42,15 @@ class Gru(NamedTuple):
     def random(cls, key: PRNGKeyArray, inputs: int, units: int) -> Self:
         keys = jax.random.split(key, 4)
         return cls(
-            Dense.random(keys[0], inputs, 2 * units),
-            Dense.random(keys[1], inputs, units),
+            Affine.random(keys[0], inputs, 2 * units),
+            Affine.random(keys[1], inputs, units),
             _orthogonal(keys[2], units, 2),
             _orthogonal(keys[3], units, 1),
         )
+
+    def arrays(self) -> Arrays:
+        inputs = {"gate_input": self.gate_input.arrays(), "candidate_input": self.candidate_input.arrays()}
+        return {**inputs, "gate_weight": self.gate_weight, "candidate_weight": self.candidate_weight}
 
     def __call__(self, x: Float[Array, "time batch input"]) -> Hidden:
         return _gru(self.gate_weight, self.candidate_weight, self.gate_input(x), self.candidate_input(x))
@@ -65,7 +65,8 @@ def _gru_forward(w_gates: Array, w_candidate: Array, x_gates: Gates, x_candidate
         return h, (h, gates, n)
 
     _, (h, gates, n) = jax.lax.scan(step, jnp.zeros_like(x_candidate[0]), (x_gates, x_candidate))
-    return h, (w_gates, w_candidate, _earlier(h), gates, n)
+    earlier = jnp.concatenate([jnp.zeros_like(h[:1]), h[:-1]])
+    return h, (w_gates, w_candidate, earlier, gates, n)
 
 
 def _gru_backward(saved: tuple, d_output: Hidden) -> tuple:
@@ -98,59 +99,27 @@ _gru.defvjp(_gru_forward, _gru_backward)
 class Lstm(NamedTuple):
     """i, f, o = sigmoid(W [h, x] + b),  g = tanh(W [h, x] + b),  c' = f c + i g,  h' = o tanh(c')"""
 
-    input: Dense
+    input: Affine
     weight: Float[Array, "unit gate"]
 
     @classmethod
     def random(cls, key: PRNGKeyArray, inputs: int, units: int) -> Self:
         first, second = jax.random.split(key)
-        layer = Dense.random(first, inputs, 4 * units)
+        layer = Affine.random(first, inputs, 4 * units)
         remembering = layer.bias.at[units : 2 * units].set(1.0)
         return cls(layer._replace(bias=remembering), _orthogonal(second, units, 4))
 
-    def step(self, h: Array, c: Array, x: Array) -> tuple[Array, Array]:
-        """The next (h, c), after one sample."""
-        return _lstm_cell(self.input(x) + h @ self.weight, c)
+    def arrays(self) -> Arrays:
+        return {"input": self.input.arrays(), "weight": self.weight}
 
     def __call__(self, x: Float[Array, "time batch input"]) -> Hidden:
-        return _lstm(self.weight, self.input(x))
+        def step(state: tuple[Array, Array], x_gates: Array) -> tuple[tuple, Array]:
+            h, c = state
+            i, f, o, g = jnp.split(x_gates + h @ self.weight, 4, axis=-1)
+            c = sigmoid(f) * c + sigmoid(i) * jnp.tanh(g)
+            h = sigmoid(o) * jnp.tanh(c)
+            return (h, c), h
 
-
-def _lstm_cell(gates: Array, c: Array) -> tuple[Array, Array]:
-    i, f, o, g = jnp.split(gates, 4, axis=-1)
-    c = sigmoid(f) * c + sigmoid(i) * jnp.tanh(g)
-    return sigmoid(o) * jnp.tanh(c), c
-
-
-def _lstm_forward(weight: Array, x_gates: Gates) -> tuple:
-    def step(state: tuple[Array, Array], x: Array) -> tuple[tuple, tuple]:
-        h, c = state
-        gates = x + h @ weight
-        state = _lstm_cell(gates, c)
-        return state, (state[0], gates, c)
-
-    rest = jnp.zeros((x_gates.shape[1], weight.shape[0]), x_gates.dtype)
-    _, (h, gates, earlier_c) = jax.lax.scan(step, (rest, rest), x_gates)
-    return h, (weight, _earlier(h), gates, earlier_c)
-
-
-def _lstm_backward(saved: tuple, d_output: Hidden) -> tuple:
-    weight, earlier_h, gates, earlier_c = saved
-    back = weight.T
-
-    def step(d_state: tuple[Array, Array], at: tuple) -> tuple[tuple, Array]:
-        d_out, gates, c = at
-        d_gates, d_c = jax.vjp(_lstm_cell, gates, c)[1]((d_state[0] + d_out, d_state[1]))
-        return (d_gates @ back, d_c), d_gates
-
-    rest = jnp.zeros_like(earlier_h[0])
-    _, d_gates = jax.lax.scan(step, (rest, rest), (d_output, gates, earlier_c), reverse=True)
-    return _summed_outer(earlier_h, d_gates), d_gates
-
-
-@jax.custom_vjp
-def _lstm(weight: Array, x_gates: Gates) -> Hidden:
-    return _lstm_forward(weight, x_gates)[0]
-
-
-_lstm.defvjp(_lstm_forward, _lstm_backward)
+        gates = self.input(x)
+        rest = jnp.zeros((x.shape[1], len(self.weight)), gates.dtype)
+        return jax.lax.scan(step, (rest, rest), gates)[1]

@@ -4,9 +4,10 @@ import equinox as eqx
 import jax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+from swaylab.methods.papers.networks.affine import Affine
 from swaylab.methods.papers.networks.attention import Attention
-from swaylab.methods.papers.networks.dense import Dense
 from swaylab.methods.papers.networks.recurrent import Gru, Hidden, Lstm
+from swaylab.models.arrays import Arrays
 
 UNITS = 100
 DROPOUT = 0.1
@@ -15,8 +16,8 @@ DROPOUT = 0.1
 class RecurrentStack(eqx.Module):
     layers: tuple[Gru | Lstm, ...]
     attention: Attention | None
-    dense: tuple[Dense, ...]
-    readout: Dense
+    dense: tuple[Affine, ...]
+    readout: Affine
     causal: bool = eqx.field(static=True)
 
     def __init__(
@@ -26,9 +27,17 @@ class RecurrentStack(eqx.Module):
         layer = Gru if cell == "gru" else Lstm
         self.layers = (layer.random(keys[0], inputs, UNITS), layer.random(keys[1], UNITS, UNITS))
         self.attention = Attention.random(keys[2], UNITS) if attention else None
-        self.dense = (Dense.random(keys[3], UNITS, UNITS), Dense.random(keys[4], UNITS, UNITS))
-        self.readout = Dense.random(keys[5], UNITS, outputs)
+        self.dense = (Affine.random(keys[3], UNITS, UNITS), Affine.random(keys[4], UNITS, UNITS))
+        self.readout = Affine.random(keys[5], UNITS, outputs)
         self.causal = causal
+
+    def arrays(self) -> Arrays:
+        return {
+            "layers": [layer.arrays() for layer in self.layers],
+            "attention": self.attention and self.attention.arrays(),
+            "dense": [layer.arrays() for layer in self.dense],
+            "readout": self.readout.arrays(),
+        }
 
     def __call__(
         self,

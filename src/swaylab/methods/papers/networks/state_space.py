@@ -12,6 +12,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+from swaylab.models.arrays import Arrays
+
 PLAYS, DEAD_ZONES = 16, 8
 # In RMS of the training response.
 _BOUND = 40.0
@@ -24,7 +26,7 @@ class StateSpace(eqx.Module):
 
     turn: Float[Array, " mode"]
     decay: Float[Array, " mode"]
-    drive: Float[Array, "input state"]
+    input_gain: Float[Array, "input state"]
     sense: Float[Array, "state feature"]
     width: Float[Array, " feature"]
     feedback: Float[Array, "feature state"]
@@ -34,7 +36,7 @@ class StateSpace(eqx.Module):
         """With no correction, and no response until the linear part is filled in."""
         states, features = 2 * modes, PLAYS + DEAD_ZONES
         self.turn, self.decay = jnp.zeros((2, modes), jnp.float32)
-        self.drive = jnp.zeros((inputs, states), jnp.float32)
+        self.input_gain = jnp.zeros((inputs, states), jnp.float32)
         self.sense = jax.random.normal(key, (states, features), jnp.float32) / states**0.5
         self.width = jnp.concatenate([jnp.linspace(-2, 1, n, dtype=jnp.float32) for n in (PLAYS, DEAD_ZONES)])
         self.feedback = jnp.zeros((features, states), jnp.float32)
@@ -43,6 +45,10 @@ class StateSpace(eqx.Module):
     @property
     def modes(self) -> int:
         return len(self.turn)
+
+    def arrays(self) -> Arrays:
+        linear = {"turn": self.turn, "decay": self.decay, "drive": self.input_gain, "readout": self.readout}
+        return {**linear, "sense": self.sense, "width": self.width, "feedback": self.feedback}
 
     def __call__(
         self,
@@ -74,4 +80,4 @@ class StateSpace(eqx.Module):
             return (x @ a + forcing + f @ e, play), (x, f)
 
         rest = tuple(jnp.zeros((u.shape[1], size), jnp.float32) for size in self.sense.shape)
-        return jax.lax.scan(step, rest, u @ (gain * self.drive))[1]
+        return jax.lax.scan(step, rest, u @ (gain * self.input_gain))[1]

@@ -8,12 +8,10 @@ from jaxtyping import Float
 from swaylab.mechanics.crossing import Crossing
 from swaylab.mechanics.springs import Cubic
 from swaylab.mechanics.structures.assembled import Assembled
-from swaylab.mechanics.structures.beam import Beam
-from swaylab.mechanics.structures.shear_building import Oscillator
-from swaylab.records.channels import MOTIONS, Channel, Channels, inputs
+from swaylab.records.channels import MOTIONS, Channel, Channels
 
 
-class Equation(NamedTuple):
+class ModalEquation(NamedTuple):
     """Per unit of modal mass. `gains` give p from the measured forces, once `offsets` are added to them."""
 
     damping: float
@@ -46,24 +44,20 @@ class Equation(NamedTuple):
         return measured + self.crossing.modal_load(t, np.array([self.order]))[0]
 
 
-def equations(structure: Assembled, channels: Channels, values: dict[str, float]) -> list[Equation]:
-    """Each mode's equation, where one record's unknowns have these values."""
-    known = structure.with_values(values)
-    initial = np.hstack(known.initial_state(1))
-    offsets = np.array([values.get(f"offset.{name}", 0.0) for name in inputs(channels)])
-    if isinstance(known, Beam):
-        gains, crossing = (
-            known.shapes([channels[n].at for n in inputs(channels)]).T / known.modal_mass(),
-            known.crossing(),
-        )
-        return [
-            Equation(2 * known.damping_ratio * w, w**2, 0.0, initial[j], gains[j], offsets, crossing, j + 1)
-            for j, w in enumerate(known.omega()[:, 0])
-        ]
-    assert isinstance(known, Oscillator)
-    cubic = known.spring.cubic_stiffness if isinstance(known.spring, Cubic) else 0.0
-    c, k, k3 = np.array([known.damping, known.spring.stiffness, cubic]) / known.mass
-    return [Equation(c, k, k3, initial[0], np.ones_like(offsets) / known.mass, offsets, None, 1)]
+def modal_equations(known: Assembled, channels: Channels, offsets: np.ndarray) -> list[ModalEquation]:
+    """The rows of a structure's assembly, whose matrices must be diagonal, each divided by its mass."""
+    assembly = known.driven(channels)
+    mass, damping, stiffness = (matrix.diagonal() for matrix in assembly.linearised())
+    c, k, k3 = damping / mass, stiffness / mass, sum(s.cubic_stiffness for s in cubic_springs(known)) / mass
+    initial, gains = np.hstack(known.initial_state()), assembly.loads.matrix()[0, :, : len(offsets)]
+    return [
+        ModalEquation(c[j], k[j], k3[j], initial[j], gains[j], offsets, assembly.axles, j + 1)
+        for j in range(known.dofs)
+    ]
+
+
+def cubic_springs(structure: Assembled) -> list[Cubic]:
+    return [spring for spring in structure.springs().values() if isinstance(spring, Cubic)]
 
 
 def misplaced(channel: Channel) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from swaylab.mechanics.structures.beam import Beam
-from swaylab.methods.papers.pinn.histories import History
+from swaylab.methods.papers.pinn.histories import NetworkHistory
 from swaylab.methods.papers.pinn.model import WithNetworks
 from swaylab.models.display import (
     MAX_CHANNELS,
@@ -27,7 +27,7 @@ MAX_TIMES = 600
 TIME = "Time (s)"
 
 
-def section(model: WithNetworks, histories: Sequence[History], weight: float) -> Section:
+def section(model: WithNetworks, histories: Sequence[NetworkHistory], weight: float) -> Section:
     """`weight` is that of the equation of motion in the loss."""
     points = [len(times) for times, _ in histories[0].residuals]
     networks: list[list[Cell]] = [
@@ -65,17 +65,18 @@ def section(model: WithNetworks, histories: Sequence[History], weight: float) ->
     return Section("The networks", [*tables, *records], text)
 
 
-def _figures(model: WithNetworks, history: History) -> Iterator[Plot | Heatmap]:
+def _figures(model: WithNetworks, history: NetworkHistory) -> Iterator[Plot | Heatmap]:
     time, end = history.time, float(history.record.time[-1])
     shades = [Shade("forecast", end, float(time[-1]))] if len(time) > history.record.samples else []
     if shades:
         yield from _forecasts(history, model.channels, shades)
+    beam = model.structure if isinstance(model.structure, Beam) else None
     for mode, q in enumerate(history.coordinates.T, 1):
         size, unit = readable(np.abs(q).max(), "m")
-        title = f"Modal coordinate {mode}" if isinstance(model.structure, Beam) else "Displacement"
+        title = f"Modal coordinate {mode}" if beam else "Displacement"
         yield Plot(title, TIME, f"q ({unit})", [Curve("network", time, q / size, tone="predicted")], shades)
-    if isinstance(model.structure, Beam):
-        yield from _deflections(model.structure, history, shades)
+    if beam:
+        yield from _deflections(beam, history, shades)
     if history.residuals:
         curves = [Curve(f"mode {mode}", t, 100 * r) for mode, (t, r) in enumerate(history.residuals, 1)]
         yield Plot(
@@ -83,7 +84,7 @@ def _figures(model: WithNetworks, history: History) -> Iterator[Plot | Heatmap]:
         )
 
 
-def _forecasts(history: History, channels: Channels, shades: Sequence[Shade]) -> Iterator[Plot]:
+def _forecasts(history: NetworkHistory, channels: Channels, shades: Sequence[Shade]) -> Iterator[Plot]:
     for column, name in enumerate(outputs(channels)[:MAX_CHANNELS]):
         measured = history.record[name].values
         size, unit = shown_unit(channels[name], np.abs(measured).max())
@@ -101,7 +102,7 @@ def _forecasts(history: History, channels: Channels, shades: Sequence[Shade]) ->
         yield Plot(f"{name}: forecast", TIME, f"{quantity} ({unit})", curves, shades, wide=True)
 
 
-def _deflections(beam: Beam, history: History, shades: Sequence[Shade]) -> Iterator[Plot | Heatmap]:
+def _deflections(beam: Beam, history: NetworkHistory, shades: Sequence[Shade]) -> Iterator[Plot | Heatmap]:
     positions = np.linspace(0, beam.length, 41)
     size, unit = readable(np.abs(history.coordinates).max(), "m")
     label, stride = f"Displacement ({unit})", len(history.time) // MAX_TIMES + 1

@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Float
 
 from swaylab.methods.papers.pinn.model import Networks
-from swaylab.methods.papers.pinn.stage import State
+from swaylab.methods.papers.pinn.stage import TrainingState
 from swaylab.records.channels import Interpolation, inputs, outputs
 from swaylab.records.record import Record, Signal
 from swaylab.solvers.response import respond
@@ -15,7 +15,7 @@ Readings = Float[np.ndarray, "time output"]
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class NetworkHistory:
     """`zero` is each sensor's offset. `defects` are the worst channel's RMS difference between `network`
     and `integrated`, over the record and over the forecast, as shares of its size.
 
@@ -35,45 +35,42 @@ class History:
 
 
 def history(
-    state: State, index: int, interpolation: Interpolation | None = None, plain: State | None = None
-) -> History:
-    """With no `interpolation` there is no equation: the networks are plain."""
-    target, strands, names = state.goals[index].target, state.strands[index], outputs(state.channels)
+    state: TrainingState,
+    index: int,
+    interpolation: Interpolation | None = None,
+    plain: TrainingState | None = None,
+) -> NetworkHistory:
+    """Of training record `index`. Plain networks have no equation to integrate, and so no `interpolation`."""
+    target, nets, names = state.losses[index].target, state.nets[index], outputs(state.channels)
     record = target.record
-    networks = Networks([strand.coordinate for strand in strands], record.dt)
+    networks = Networks([net.coordinate for net in nets], record.dt)
     clock = networks.clock
     network = networks.read(state.structure, state.channels, clock).stack(names)
     network[: record.samples] = state.readings(index)
     error = (target.measured - state.readings(index))[target.skip :]
     zero = error.mean(axis=0) * target.centred
     per_size = np.divide(1, target.measured.std(axis=0), out=np.zeros(len(names)), where=target.weights > 0)
-    coordinates = np.column_stack([strand.coordinate(clock.time)[0] for strand in strands])
-    own = History(record, clock.time, coordinates, network, zero, _rms(error - zero) * per_size)
+    coordinates = np.column_stack([net.coordinate(clock.time)[0] for net in nets])
+    own = NetworkHistory(record, clock.time, coordinates, network, zero, _rms(error - zero) * per_size)
     if interpolation is None:
         return own
 
-    values = state.values(index)
+    equations, known = state.equations(index), state.structure.with_values(state.values(index))
+    # After the record, the true forces are taken as zero.
+    after_record = (0, clock.samples - record.samples)
     forces = {
-        name: Signal(
-            np.pad(
-                record[name].values + values.get(f"offset.{name}", 0.0), (0, clock.samples - record.samples)
-            ),
-            record.dt,
-            record.time[0],
-        )
-        for name in inputs(state.channels)
+        name: Signal(np.pad(record[name].values + offset, after_record), record.dt, record.time[0])
+        for name, offset in zip(inputs(state.channels), equations[0].offsets, strict=True)
     }
     driven = Record(forces, record.name) if forces else clock
-    integrated = respond(state.structure.with_values(values), state.channels, driven, interpolation).stack(
-        names
-    )
+    integrated = respond(known, state.channels, driven, interpolation).stack(names)
     during, after = np.split((network - integrated) * per_size, [record.samples])
 
     residuals = []
-    for strand, equation in zip(strands, state.equations(index), strict=True):
-        motion = strand.coordinate(strand.points)
-        residual = equation.residual(motion, strand.load(equation, target.excitation, record.time).followed)
-        residuals.append((strand.points, residual / (np.abs(motion[2]).max() or 1.0)))
+    for net, equation in zip(nets, equations, strict=True):
+        motion = net.coordinate(net.points)
+        residual = equation.residual(motion, net.load(equation, target.excitation, record.time).followed)
+        residuals.append((net.points, residual / (np.abs(motion[2]).max() or 1.0)))
     baseline = plain and history(plain, index)
     return replace(
         own,

@@ -1,4 +1,4 @@
-"""The `pinn` method: its settings, what it refuses, and a fit from first guesses to findings."""
+"""The `pinn` method: its settings, what it refuses, and a fit from first guesses to results."""
 
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -17,17 +17,18 @@ from swaylab.estimation.weighted import input_offsets, weighted_records
 from swaylab.mechanics.parameters import Unknown
 from swaylab.mechanics.springs import Cubic, Linear
 from swaylab.mechanics.structures.assembled import Assembled
+from swaylab.mechanics.structures.base import Structure
 from swaylab.mechanics.structures.beam import Beam
 from swaylab.mechanics.structures.shear_building import Oscillator
 from swaylab.methods.papers.pinn.design import Design
-from swaylab.methods.papers.pinn.equations import misplaced
-from swaylab.methods.papers.pinn.findings import Outcome, findings, plain_findings
-from swaylab.methods.papers.pinn.loss import Goal
-from swaylab.methods.papers.pinn.spread import faint_modes
-from swaylab.methods.papers.pinn.stage import State
-from swaylab.methods.papers.pinn.training import initial_names, train, train_plain
+from swaylab.methods.papers.pinn.equations import cubic_springs, misplaced
+from swaylab.methods.papers.pinn.loss import RecordLoss
+from swaylab.methods.papers.pinn.results import Trained, pinn_fit, plain_fit
+from swaylab.methods.papers.pinn.stage import TrainingState
+from swaylab.methods.papers.pinn.training import train, train_plain
+from swaylab.methods.papers.pinn.uncertainty import faint_modes
 from swaylab.models.base import Fit, Method
-from swaylab.records.channels import inputs, outputs
+from swaylab.records.channels import MOTIONS, inputs, outputs
 
 MAX_LAYERS, WIDEST, NARROWEST = 8, 1000, 2
 # How many times the length of a record its forecast may be.
@@ -79,18 +80,7 @@ class Pinn(Method):
         return layers if nested else [layers]
 
     def check(self, problem: Problem) -> None:
-        structure = problem.structure
-        if not isinstance(structure, Beam | Oscillator):
-            raise InputError(
-                'pinn needs a [structure] of kind "oscillator" or "beam"; grey-box fits the others'
-            )
-        if isinstance(structure, Oscillator):
-            if not isinstance(structure.spring, Linear | Cubic):
-                raise InputError('structure.spring: pinn fits "linear" and "cubic"; grey-box fits the others')
-            if structure.damping_model or structure.p_delta:
-                raise InputError(
-                    "structure: pinn takes no damping_model or p_delta; remove it, or use grey-box"
-                )
+        structure = _supported(problem.structure)
         for name in [*inputs(problem.channels), *outputs(problem.channels)]:
             if reason := misplaced(problem.channels[name]):
                 raise InputError(f"channels.{name}: {reason}")
@@ -107,68 +97,81 @@ class Pinn(Method):
                 )
 
     def fit(self, problem: Problem) -> Fit:
-        structure, problem = with_start_and_scale_settled(problem)
-        assert isinstance(structure, Assembled)
+        _, problem = with_start_and_scale_settled(problem)
+        structure = _supported(problem.structure)
         guesses = _guesses(structure, problem)
         widths = self.layers and self.layers * (structure.dofs // len(self.layers))
-        design = Design(widths, self.forecast, guesses.omega[0] if _is_cubic(structure) else None, self.seed)
+        secant = guesses.omega[0] if cubic_springs(structure) else None
+        design = Design(widths, self.forecast, secant, self.seed)
 
-        def plain() -> State:
+        def plain() -> TrainingState:
             return train_plain(self._start(structure, problem, guesses), design, self._groups(structure, ()))
 
         if not self.physics_weight:
-            return plain_findings(plain(), problem)
-        outcome = self._identify(structure, problem, guesses, design)
-        return findings(outcome, problem, plain() if self.forecast else None)
+            return plain_fit(plain(), problem)
+        trained = self._identify(structure, problem, guesses, design)
+        return pinn_fit(trained, problem, plain() if self.forecast else None)
 
-    def _identify(self, structure: Assembled, problem: Problem, guesses: Guesses, design: Design) -> Outcome:
+    def _identify(self, structure: Assembled, problem: Problem, guesses: Guesses, design: Design) -> Trained:
         """A beam's modes each get a frequency of their own, but for those that the records do not show."""
-        asked = (
-            isinstance(structure, Beam) and structure.frequencies_unknown and not structure.frequency_factors
-        )
-        unseen = structure.unseen_modes(problem.channels) if isinstance(structure, Beam) and asked else []
 
-        def attempt(faint: list[int]) -> Outcome:
-            freed, start = structure, guesses
-            if isinstance(structure, Beam) and asked:
-                freed, start = _with_own_frequencies(structure, guesses, {*unseen, *faint})
-            groups = self._groups(structure, {*unseen, *faint})
-            state = self._start(freed, problem, start)
-            return Outcome(
-                *train(state, design, groups, problem.options.interpolation), groups, unseen, faint
-            )
+        def attempt(freed: Assembled, start: Guesses, unmeasured: list[int]) -> Trained:
+            groups, first = self._groups(structure, unmeasured), self._start(freed, problem, start)
+            return Trained(*train(first, design, groups, problem.interpolations), groups)
 
-        outcome = attempt([])
-        faint = [mode for mode in faint_modes(outcome.state) if mode not in unseen] if asked else []
-        return attempt(faint) if 0 < len(faint) < structure.dofs - len(unseen) else outcome
+        if (
+            not isinstance(structure, Beam)
+            or not structure.frequencies_unknown
+            or structure.frequency_factors
+        ):
+            return attempt(structure, guesses, [])
+        unseen = structure.unseen_modes(problem.channels)
+        trained = attempt(*_with_own_frequencies(structure, guesses, unseen), unseen)
+        faint = [mode for mode in faint_modes(trained.state) if mode not in unseen]
+        if 0 < len(faint) < structure.dofs - len(unseen):
+            trained = attempt(*_with_own_frequencies(structure, guesses, unseen + faint), unseen + faint)
+            return trained._replace(unseen=unseen, faint=faint)
+        return trained._replace(unseen=unseen)
 
     def _groups(self, structure: Assembled, hidden: Collection[int]) -> Sequence[Sequence[int]]:
         modes = range(structure.dofs)
         return [modes] if self.layout == "parallel" else [[m] for m in sorted(modes, key=hidden.__contains__)]
 
-    def _start(self, structure: Assembled, problem: Problem, guesses: Guesses) -> State:
+    def _start(self, structure: Assembled, problem: Problem, guesses: Guesses) -> TrainingState:
         offsets, scales = input_offsets(problem)
         unknowns = Unknowns(structure.parameters() | offsets, scales | guesses.scales, len(problem.train))
-        held = ~np.isin(initial_names(structure.dofs), structure.unknowns())
+        held = np.ones((structure.dofs, 2), bool)
+        for start in structure.parameters("initial").values():
+            held[start.index, MOTIONS.index(start.key)] = not start.unknown
         driven = structure.loaded or bool(inputs(problem.channels))
         sensing = structure.output_map(problem.channels)
-        goals = [
-            Goal(target, sensing, held, driven, _is_cubic(structure), self.physics_weight)
+        losses = [
+            RecordLoss(target, sensing, held, driven, bool(cubic_springs(structure)), self.physics_weight)
             for target in weighted_records(structure, problem)
         ]
         point = unknowns.point(guesses.candidates[0])
-        return State(structure, problem.channels, unknowns, point, goals, [[] for _ in goals])
+        return TrainingState(
+            structure, problem.channels, offsets, unknowns, point, losses, [[] for _ in losses]
+        )
 
 
-def _is_cubic(structure: Assembled) -> bool:
-    return isinstance(structure, Oscillator) and isinstance(structure.spring, Cubic)
+def _supported(structure: Structure | None) -> Beam | Oscillator:
+    """The structures whose modes stay uncoupled."""
+    if isinstance(structure, Beam):
+        return structure
+    if not isinstance(structure, Oscillator):
+        raise InputError('pinn needs a [structure] of kind "oscillator" or "beam"; grey-box fits the others')
+    if not isinstance(structure.spring, Linear | Cubic):
+        raise InputError('structure.spring: pinn fits "linear" and "cubic"; grey-box fits the others')
+    if structure.damping_model or structure.p_delta:
+        raise InputError("structure: pinn takes no damping_model or p_delta; remove it, or use grey-box")
+    return structure
 
 
-def _guesses(structure: Assembled, problem: Problem) -> Guesses:
+def _guesses(structure: Beam | Oscillator, problem: Problem) -> Guesses:
     targets = weighted_records(structure, problem)
     if isinstance(structure, Beam):
         return beam_guesses(structure, problem.channels, targets, problem.per_unit_mass)
-    assert isinstance(structure, Oscillator)
     return oscillator_guesses(structure, problem.channels, targets, structure.output_map(problem.channels))
 
 

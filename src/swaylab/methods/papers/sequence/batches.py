@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-_MOST_VALIDATION_RECORDS = 8
+_MAX_VALIDATION_RECORDS = 8
 # In mean squares of the training set: keeps a silent record from taking all the weight.
 _QUIETEST = 1e-3
 
@@ -36,7 +36,7 @@ class Example:
         return 1 / (float(np.mean(self.targets[self.warm_up :] ** 2)) + _QUIETEST)
 
 
-class Batch(NamedTuple):
+class Minibatch(NamedTuple):
     """`weights` is zero on padding and lead-ins. `measured` is 0 for a motion with no known response."""
 
     inputs: Float[np.ndarray, "time batch input"]
@@ -50,18 +50,18 @@ class Batch(NamedTuple):
 def hold_out(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
     """Whole records to train on, and a fifth to validate on: of middling strength, never the strongest."""
     ranked = sorted(examples, key=lambda example: np.abs(example.targets).max())
-    count = min(max(1, len(ranked) // 5), _MOST_VALIDATION_RECORDS)
+    count = min(max(1, len(ranked) // 5), _MAX_VALIDATION_RECORDS)
     held = [ranked[(place + 1) * (len(ranked) - 1) // (count + 1)] for place in range(count)]
     return [example for example in examples if example not in held], held
 
 
-def whole(examples: Sequence[Example]) -> Batch:
+def whole(examples: Sequence[Example]) -> Minibatch:
     samples = max(map(len, examples))
     return _joined([_window(example, 0, samples) for example in examples])
 
 
 @dataclass(frozen=True, eq=False)
-class Batches:
+class Minibatches:
     """`size` records a step, taken in turn; of a record longer than `window`, one stretch of that length."""
 
     examples: Sequence[Example]
@@ -72,7 +72,7 @@ class Batches:
     extra_motions: int
     seed: int
 
-    def draw(self, step: int) -> Batch:
+    def draw(self, step: int) -> Minibatch:
         random = np.random.default_rng([self.seed, 0, step])
         size = min(self.size, len(self.examples))
         rows = [self._stretch(self._in_turn(step * size + row), random) for row in range(size)]
@@ -89,7 +89,7 @@ class Batches:
             np.random.default_rng([self.seed, 1, sweep]).permutation(len(self.examples))[place]
         ]
 
-    def _stretch(self, example: Example, random: np.random.Generator) -> Batch:
+    def _stretch(self, example: Example, random: np.random.Generator) -> Minibatch:
         samples = min(self.window, max(map(len, self.examples)))
         if len(example) <= samples:
             return _window(example, 0, samples)
@@ -100,7 +100,7 @@ class Batches:
         start = wanted - random.integers(_lead_in(samples), samples)
         return _window(example, int(np.clip(start, 0, len(example) - samples)), samples)
 
-    def _extra_motion(self, random: np.random.Generator) -> Batch:
+    def _extra_motion(self, random: np.random.Generator) -> Minibatch:
         """The sum of two training motions, one of them delayed: a new motion, and often a stronger one."""
         first, second = (
             self._stretch(self.examples[index], random)
@@ -127,7 +127,7 @@ def _lead_in(samples: int) -> int:
     return samples // 5
 
 
-def _window(example: Example, start: int, samples: int) -> Batch:
+def _window(example: Example, start: int, samples: int) -> Minibatch:
     """One row of a batch, without the batch axis."""
     length = min(samples, len(example) - start)
     unscored = max(example.warm_up - start, _lead_in(samples) if start else 0)
@@ -137,10 +137,10 @@ def _window(example: Example, start: int, samples: int) -> Batch:
         np.pad(values[start : start + length], ((0, samples - length), (0, 0)))
         for values in (example.inputs, example.targets, example.ground)
     )
-    return Batch(inputs, targets, ground, weights, np.array(1.0), np.array(length))
+    return Minibatch(inputs, targets, ground, weights, np.array(1.0), np.array(length))
 
 
-def _times(row: Batch, factor: float) -> Batch:
+def _times(row: Minibatch, factor: float) -> Minibatch:
     return row._replace(
         inputs=factor * row.inputs,
         targets=factor * row.targets,
@@ -149,9 +149,9 @@ def _times(row: Batch, factor: float) -> Batch:
     )
 
 
-def _joined(rows: Sequence[Batch]) -> Batch:
+def _joined(rows: Sequence[Minibatch]) -> Minibatch:
     *histories, measured, lengths = zip(*rows, strict=True)
     inputs, targets, ground, weights = (np.stack(part, axis=1, dtype=np.float32) for part in histories)
-    return Batch(
+    return Minibatch(
         inputs, targets, ground, weights, np.array(measured, np.float32), np.array(lengths, np.int32)
     )

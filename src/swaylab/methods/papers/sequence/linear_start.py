@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 from swaylab.base import progress
 from swaylab.mechanics.modal_system import pole
 from swaylab.mechanics.structures.modal import MAX_MODES
-from swaylab.methods.modal.regression import Events, Poles
+from swaylab.methods.modal.regression import ModalRegression, Poles
 from swaylab.methods.modal.search import search
 from swaylab.methods.papers.networks.state_space import POLE_RATE, StateSpace
 from swaylab.methods.papers.sequence.batches import Example
@@ -25,7 +25,7 @@ def linear_start(key: PRNGKeyArray, examples: Sequence[Example]) -> StateSpace:
     inputs, outputs = examples[0].inputs.shape[1], examples[0].targets.shape[1]
     omega, ratio, participation = _overall_and_elastic_modes(examples)
     angle = omega * np.sqrt(1 - ratio**2)
-    poles = np.exp(1j * angle - ratio * omega)
+    poles = np.exp(pole(omega, ratio))
 
     def coordinates(example: Example) -> np.ndarray:
         modes = [
@@ -44,24 +44,24 @@ def linear_start(key: PRNGKeyArray, examples: Sequence[Example]) -> StateSpace:
     gains = np.linalg.lstsq(np.concatenate(design), np.concatenate(targets), rcond=1e-5)[0]
 
     network = StateSpace(key, inputs, outputs, len(poles))
-    drive = participation.T / size / np.minimum(angle, 1)
+    input_gain = participation.T / size / np.minimum(angle, 1)
     readout = np.zeros(network.readout.shape)
     readout[: len(gains)] = gains
     linear = (
         np.log(angle) / POLE_RATE,
         np.log(ratio * omega / angle),
-        np.hstack([drive.real, drive.imag]),
+        np.hstack([input_gain.real, input_gain.imag]),
         readout,
     )
     return eqx.tree_at(
-        lambda net: (net.turn, net.decay, net.drive, net.readout),
+        lambda net: (net.turn, net.decay, net.input_gain, net.readout),
         network,
         tuple(values.astype(np.float32) for values in linear),
     )
 
 
 def _overall_and_elastic_modes(examples: Sequence[Example]) -> Poles:
-    """Yielding blurs the modes until a fit to all records passes them over. The weakest record keeps them."""
+    """The modes of all the records, and any more in the weakest, where yielding does not blur them."""
     moving = [example for example in examples if example.inputs.any() and example.targets.any()]
     weakest = max(moving or examples, key=lambda example: example.weight)
     overall, elastic = _modes(examples), _modes([weakest])
@@ -72,8 +72,8 @@ def _overall_and_elastic_modes(examples: Sequence[Example]) -> Poles:
 
 def _modes(examples: Sequence[Example]) -> Poles:
     inputs, outputs = examples[0].inputs.shape[1], examples[0].targets.shape[1]
-    events = Events(
-        drives=[Excitation.of(example.inputs, 1.0, "linear") for example in examples],
+    regression = ModalRegression(
+        excitations=[Excitation.of(example.inputs, 1.0, "linear") for example in examples],
         measured=[example.targets for example in examples],
         inputs=inputs,
         paths=np.ones((outputs, inputs), bool),
@@ -81,4 +81,4 @@ def _modes(examples: Sequence[Example]) -> Poles:
         skips=[example.warm_up for example in examples],
     )
     with progress.task("Finding modes", MAX_MODES) as advance:
-        return search([events], None, advance).poles
+        return search([regression], None, advance).poles

@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from swaylab.methods.papers.sequence.batches import Batch, Example, whole
+from swaylab.methods.papers.sequence.batches import Example, Minibatch, whole
 from swaylab.records.channels import MOTIONS, Channels, inputs, outputs
 from swaylab.records.signal import convert_motion
 
@@ -23,8 +23,8 @@ WEIGHTS: dict[Term, float] = {"velocity": 1.0, "acceleration": 0.1, "motion": 0.
 Heads = Float[Array, "time batch head"]
 
 
-def data_loss(heads: Heads, batch: Batch) -> Array:
-    """Summed over the channels of a place: about 3 (1 - R2)."""
+def data_loss(heads: Heads, batch: Minibatch) -> Array:
+    """The weighted mean square, times 3 as if summed over y, v and a: about 3 (1 - R2)."""
     error = heads[..., : batch.targets.shape[-1]] - batch.targets
     return 3 * _mean_square(error, batch.weights * batch.measured)
 
@@ -95,7 +95,7 @@ class Physics:
     def heads(self) -> int:
         return max(self.outputs, int(self.head.max()) + 1)
 
-    def losses(self, heads: Heads, batch: Batch) -> dict[str, Array]:
+    def losses(self, heads: Heads, batch: Minibatch) -> dict[str, Array]:
         """Each chosen term, times its weight."""
         motion = heads[..., self.head] * self.scale - batch.ground[:, :, None] * self.absolute
         squares = self._mean_squares(motion, batch)
@@ -110,7 +110,7 @@ class Physics:
         squares = jax.jit(self._mean_squares)(motion, batch)
         return {term: WEIGHTS[term] * float(squares[term]) for term in self.terms}
 
-    def _mean_squares(self, motion: Float[Array, "time batch place 3"], batch: Batch) -> dict[str, Array]:
+    def _mean_squares(self, motion: Float[Array, "time batch place 3"], batch: Minibatch) -> dict[str, Array]:
         y, v, a = jnp.unstack(motion, axis=-1)
         _, v_size, a_size = self.size.T
         ag = batch.ground[..., 2:]

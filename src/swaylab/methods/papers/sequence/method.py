@@ -14,7 +14,7 @@ from swaylab.base.settings import Amount, Duration
 from swaylab.estimation import adam
 from swaylab.estimation.problem import Problem
 from swaylab.methods.papers.sequence import training_figures
-from swaylab.methods.papers.sequence.batches import Batch, Batches, Example, hold_out, whole
+from swaylab.methods.papers.sequence.batches import Example, Minibatch, Minibatches, hold_out, whole
 from swaylab.methods.papers.sequence.linear_start import linear_start
 from swaylab.methods.papers.sequence.losses import Physics, Term, data_loss, places, sole_ground
 from swaylab.methods.papers.sequence.model import SequenceModel, at_step, input_histories, run, same_step
@@ -128,14 +128,14 @@ class SequenceNetwork(Method):
         else:
             network = preset.network(start_key, sizes, self.causal)
 
-        def loss(network: Network, drawn: tuple[Batch, int]) -> dict[str, jax.Array]:
+        def loss(network: Network, drawn: tuple[Minibatch, int]) -> dict[str, jax.Array]:
             batch, step = drawn
-            drive, lengths = jnp.asarray(batch.inputs), jnp.asarray(batch.lengths)
-            heads = network(drive, lengths, jax.random.fold_in(dropout_key, step))
+            x, lengths = jnp.asarray(batch.inputs), jnp.asarray(batch.lengths)
+            heads = network(x, lengths, jax.random.fold_in(dropout_key, step))
             return {"data": data_loss(heads, batch), **(physics.losses(heads, batch) if physics else {})}
 
         held = whole(validation)
-        batches = Batches(
+        batches = Minibatches(
             training,
             preset.batch,
             preset.window,
@@ -186,18 +186,18 @@ class SequenceNetwork(Method):
 def _examples(problem: Problem, dt: float) -> tuple[list[Example], np.ndarray, np.ndarray]:
     """The records at the step `dt`, and the RMS by which each input and output has been divided."""
     channels, records = problem.channels, problem.train
-    drives = [at_step(input_histories(record, channels), record.dt, dt) for record in records]
-    responses = [at_step(record.stack(outputs(channels)), record.dt, dt) for record in records]
-    input_scale, output_scale = _rms(drives), _rms(responses)
+    xs = [at_step(input_histories(record, channels), record.dt, dt) for record in records]
+    ys = [at_step(record.stack(outputs(channels)), record.dt, dt) for record in records]
+    input_scale, output_scale = _rms(xs), _rms(ys)
     source = sole_ground(channels)
     examples = []
-    for record, drive, response in zip(records, drives, responses, strict=True):
-        ground = np.zeros((len(drive), 3))
+    for record, x, y in zip(records, xs, ys, strict=True):
+        ground = np.zeros((len(x), 3))
         if source:
-            values, given = drive[:, inputs(channels).index(source)], str(channels[source].measures)
+            values, given = x[:, inputs(channels).index(source)], str(channels[source].measures)
             ground = np.stack([convert_motion(values, dt, given, quantity) for quantity in MOTIONS], axis=1)
         warm_up = round(problem.options.warm_up / dt)
-        examples.append(Example(record.name, drive / input_scale, response / output_scale, ground, warm_up))
+        examples.append(Example(record.name, x / input_scale, y / output_scale, ground, warm_up))
     return examples, input_scale, output_scale
 
 

@@ -9,16 +9,17 @@ import equinox as eqx
 import jax
 import numpy as np
 
-from swaylab.base.errors import InputError, Notice
-from swaylab.base.units import SI_UNITS
+from swaylab.base.errors import Notice
 from swaylab.methods.papers.networks.attention import SPAN
 from swaylab.methods.papers.networks.recurrent_stack import RecurrentStack
 from swaylab.methods.papers.sequence.presets import PRESETS, Name, Network
+from swaylab.models.arrays import Arrays, flattened, restored, stored
 from swaylab.models.base import Model
 from swaylab.models.display import Heatmap, Section
 from swaylab.records import channels
-from swaylab.records.record import Record, Signal
+from swaylab.records.record import Record
 from swaylab.records.signal import convert_motion, sample_at
+from swaylab.solvers.response import as_signals
 
 _MAP_CELLS = 125
 
@@ -39,16 +40,11 @@ class SequenceModel(Model):
     output_scale: np.ndarray
 
     def predict(self, inputs: Record) -> Record:
-        drive = self._drive(inputs)
-        heads = np.asarray(run(self.network, _padded(drive), np.array([len(drive)], np.int32)))
-        values = heads[: len(drive), 0, : len(self.output_scale)] * self.output_scale
+        scaled = self._scaled_inputs(inputs)
+        heads = np.asarray(run(self.network, _padded(scaled), np.array([len(scaled)], np.int32)))
+        values = heads[: len(scaled), 0, : len(self.output_scale)] * self.output_scale
         values = at_step(values, self.dt, inputs.dt, inputs.samples)
-        signals = {}
-        for name, column in zip(channels.outputs(self.channels), values.T, strict=True):
-            quantity = self.channels[name].measures
-            signals[name] = Signal(
-                column, inputs.dt, float(inputs.time[0]), quantity, SI_UNITS[str(quantity)]
-            )
+        signals = as_signals(values, self.channels, inputs)
         if same_step(inputs.dt, self.dt):
             return Record(signals, inputs.name)
         message = (
@@ -68,16 +64,11 @@ class SequenceModel(Model):
 
     def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         data = {"preset": self.preset, "causal": self.causal, "dt": self.dt, "sizes": dict(self.sizes)}
-        weights = {_weight_name(path): leaf for path, leaf in jax.tree.leaves_with_path(self.network)}
+        weights = flattened(_named(self.network))
         return data, {"input_scale": self.input_scale, "output_scale": self.output_scale, **weights}
 
     @classmethod
     def unpack(cls, data: dict[str, Any], arrays: Mapping[str, np.ndarray], **shared: Any) -> Self:
-        def stored(name: str, shape: tuple[int, ...]) -> np.ndarray:
-            if name not in arrays or arrays[name].shape != shape:
-                raise InputError(f"the model's array {name!r} is missing or misshapen; fit the study again")
-            return arrays[name]
-
         preset, sizes, causal = data["preset"], data["sizes"], data["causal"]
         shapes = jax.eval_shape(lambda: PRESETS[preset].network(jax.random.key(0), sizes, causal))
         return cls(
@@ -85,27 +76,26 @@ class SequenceModel(Model):
             causal=causal,
             dt=data["dt"],
             sizes=sizes,
-            network=jax.tree.map_with_path(lambda path, leaf: stored(_weight_name(path), leaf.shape), shapes),
-            input_scale=stored("input_scale", (len(channels.inputs(shared["channels"])),)),
-            output_scale=stored("output_scale", (len(channels.outputs(shared["channels"])),)),
+            network=restored(shapes, _named, arrays),
+            input_scale=stored(arrays, "input_scale", (len(channels.inputs(shared["channels"])),)),
+            output_scale=stored(arrays, "output_scale", (len(channels.outputs(shared["channels"])),)),
             **shared,
         )
 
-    def _drive(self, record: Record) -> np.ndarray:
-        drive = input_histories(record, self.channels)
-        return at_step(drive, record.dt, self.dt) / self.input_scale
+    def _scaled_inputs(self, record: Record) -> np.ndarray:
+        return at_step(input_histories(record, self.channels), record.dt, self.dt) / self.input_scale
 
     def _attention_map(self, label: str, record: Record) -> Heatmap:
         """Over the `SPAN` samples around the strongest input."""
-        drive = self._drive(record)
-        strongest = int(np.abs(drive).max(axis=1).argmax())
-        start = max(0, min(strongest - SPAN // 4, len(drive) - SPAN))
-        samples = min(SPAN, len(drive))
+        scaled = self._scaled_inputs(record)
+        strongest = int(np.abs(scaled).max(axis=1).argmax())
+        start = max(0, min(strongest - SPAN // 4, len(scaled) - SPAN))
+        samples = min(SPAN, len(scaled))
         cell = math.ceil(samples / _MAP_CELLS)
         edges = start + np.arange(0, samples, cell)
         rows = np.minimum(edges + cell, start + samples) - 1
-        seen = _padded(drive[: start + 2 * SPAN])
-        weights = np.asarray(_attention_weights(self.network, seen, rows, np.array(len(drive))))
+        seen = _padded(scaled[: start + 2 * SPAN])
+        weights = np.asarray(_attention_weights(self.network, seen, rows, np.array(len(scaled))))
         shares = np.add.reduceat(weights[:, : start + samples], edges, axis=1)
         time = record.time[0] + self.dt * rows
         return Heatmap(label, "Time looked at (s)", "Time predicted (s)", "Share", time, time, shares)
@@ -135,10 +125,10 @@ def at_step(values: np.ndarray, dt: float, new_dt: float, samples: int | None = 
     return sample_at(values, dt, 0.0, new_dt, samples)
 
 
-def _padded(drive: np.ndarray) -> np.ndarray:
+def _padded(scaled: np.ndarray) -> np.ndarray:
     """A batch of one, in one of a few lengths, so that most records reuse a compiled network."""
-    samples = SPAN * 2 ** max(0, math.ceil(math.log2(len(drive) / SPAN)))
-    return np.pad(drive, ((0, samples - len(drive)), (0, 0)))[:, None].astype(np.float32)
+    samples = SPAN * 2 ** max(0, math.ceil(math.log2(len(scaled) / SPAN)))
+    return np.pad(scaled, ((0, samples - len(scaled)), (0, 0)))[:, None].astype(np.float32)
 
 
 @eqx.filter_jit
@@ -147,5 +137,5 @@ def _attention_weights(network: Network, x: Any, rows: Any, length: Any) -> Any:
     return network.attention.weights(network.hidden(x)[:, 0], rows, length, network.causal)
 
 
-def _weight_name(path: tuple) -> str:
-    return "network." + jax.tree_util.keystr(path, simple=True, separator=".")
+def _named(network: Network) -> Arrays:
+    return {"network": network.arrays()}

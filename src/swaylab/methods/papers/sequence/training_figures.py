@@ -16,7 +16,7 @@ _MEANINGS = {
     "motion": "a + (K y + C v) / m + ag",
     "motion-literal": "a + h + ag, with h from the measured a",
 }
-_MOST_POINTS = 200
+_MAX_POINTS = 200
 
 
 def summary(trained: Training, floors: Mapping[str, float], validation: Sequence[str]) -> dict[str, Any]:
@@ -62,4 +62,4 @@ def _final_terms(trained: Training) -> dict[str, float]:
 
 
 def _smoothed(values: np.ndarray) -> np.ndarray:
-    return np.array([part.mean() for part in np.array_split(values, min(len(values), _MOST_POINTS))])
+    return np.array([part.mean() for part in np.array_split(values, min(len(values), _MAX_POINTS))])

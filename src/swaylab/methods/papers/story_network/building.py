@@ -23,7 +23,7 @@ from swaylab.models.base import Fit
 from swaylab.models.structural.build_fit import build_fit
 
 
-class Building:
+class LearnedBuilding:
     """The study's structure with a `curve` in each story, and what the networks found for its unknowns."""
 
     def __init__(self, structure: Structure, stories: Sequence[StoryFit], signals: Signals) -> None:
@@ -33,7 +33,7 @@ class Building:
         curves = []
         for (prefix, spring), story in zip(structure.springs().items(), stories, strict=True):
             mass, _, stiffness, *curvature = story.values
-            span = story.law.reading.span
+            span = story.law.shape.span
             curves.append(Curve(stiffness=spring.stiffness, span=span, curvature=[UNKNOWN] * len(curvature)))
             bends = curves[-1].scales(stiffness, max(np.abs(span)))
             names = [prefix + key for key in ("mass", "damping", "stiffness", *bends)]
@@ -61,7 +61,7 @@ class Building:
         return self._fit(self.structure, [curved, straight], problem)
 
     def as_learned(self, problem: Problem, unbiased: bool) -> Fit:
-        """Simulation finds only what belongs to the records: their offsets, starts and interpolation."""
+        """Keep the networks' values, and fit only the records' offsets, starts and interpolation."""
         parameters = {
             name: parameter for name, parameter in self.structure.parameters().items() if name in self.errors
         }

@@ -11,8 +11,8 @@ import numpy as np
 
 from swaylab.estimation.least_squares import Normal, levenberg_marquardt
 from swaylab.mechanics.springs.curve import bend
-from swaylab.methods.papers.networks.sigmoid import SigmoidNetwork
-from swaylab.methods.papers.story_network.roof_down import Equation, Law, Samples, least_squares
+from swaylab.methods.papers.networks.sigmoid import Samples, SigmoidNetwork
+from swaylab.methods.papers.story_network.roof_down import Law, StoryEquation, least_squares
 
 NETWORK = SigmoidNetwork((8, 4, 3, 2, 2))
 # Each start is trained briefly, and the best of them at length.
@@ -23,8 +23,8 @@ PIECES = (1, 2, 4, 8, 16, 32)
 CLOSE_ENOUGH = 1e-4
 
 
-class Reading(NamedTuple):
-    """What the network itself says. `force` gives its curve, less its value at rest, inside `span`.
+class LearnedCurve(NamedTuple):
+    """A network's force-drift curve. `force` gives it, less its value at rest, inside `span`.
 
     `slope` is that curve's at zero drift, and `secant` the mean of force over drift on either side of zero.
     `weight` is the split form's bare k, which shares the straight line with N.
@@ -37,11 +37,11 @@ class Reading(NamedTuple):
     weight: float | None
 
 
-def learn(equation: Equation, split: bool, independent: float, random: np.random.Generator) -> Law:
-    """`independent` is the share of the samples that count as such."""
-    constants, reading = _trained(equation, split, random)
+def learn(equation: StoryEquation, split: bool, independent: float, random: np.random.Generator) -> Law:
+    """Train a network, and tabulate its curve. `independent` is the share of samples that are independent."""
+    constants, shape = _trained(equation, split, random)
     drift, measured = equation.drift, equation.target - equation.direct @ constants
-    learned, (low, high) = reading.force(drift), reading.span
+    learned, (low, high) = shape.force(drift), shape.span
     samples, reach = independent * len(drift), high - low
 
     def table(pieces: int) -> Law:
@@ -51,7 +51,7 @@ def learn(equation: Equation, split: bool, independent: float, random: np.random
         )
         sizes = np.array([reach, *[reach**2] * (pieces + 1)])
         coefficients = np.linalg.lstsq((basis - basis.mean(axis=0)) / sizes, learned, rcond=1e-7)[0] / sizes
-        return Law(constants, basis, coefficients, reading)
+        return Law(constants, basis, coefficients, shape)
 
     def information(law: Law) -> float:
         """Schwarz's criterion."""
@@ -61,7 +61,9 @@ def learn(equation: Equation, split: bool, independent: float, random: np.random
     return min(map(table, PIECES), key=information)
 
 
-def _trained(equation: Equation, split: bool, random: np.random.Generator) -> tuple[np.ndarray, Reading]:
+def _trained(
+    equation: StoryEquation, split: bool, random: np.random.Generator
+) -> tuple[np.ndarray, LearnedCurve]:
     """The best of a few starts, judged on held-out samples. Each signal is divided by its peak."""
     linear, drift = least_squares(equation, (1,)), equation.drift
     direct = np.column_stack([equation.direct, drift]) if split else equation.direct
@@ -103,14 +105,14 @@ def _trained(equation: Equation, split: bool, random: np.random.Generator) -> tu
     _, slope, _ = NETWORK.derivatives(inner, np.zeros(1))
     curve = partial(_curve, inner, straight, force, reach)
     beside = reach * np.array([-0.01, 0.01])
-    reading = Reading(
+    shape = LearnedCurve(
         span=(min(float(drift.min()), 0.0), max(float(drift.max()), 0.0)),
         force=curve,
         slope=straight + float(slope[0] * force / reach),
         secant=float(np.mean(curve(beside) / beside)),
         weight=straight if split else None,
     )
-    return weights[: equation.direct.shape[1]], reading
+    return weights[: equation.direct.shape[1]], shape
 
 
 def _curve(weights: np.ndarray, straight: float, force: float, reach: float, drift: Samples) -> Samples:

@@ -11,13 +11,13 @@ from swaylab.base.errors import Notice
 from swaylab.estimation.problem import Problem, with_start_settled
 from swaylab.mechanics.parameters import Unknown
 from swaylab.mechanics.structures.shear_building import Stories
-from swaylab.methods.papers.story_network import account, refusals
-from swaylab.methods.papers.story_network.building import Building
+from swaylab.methods.papers.story_network import refusals, summary
+from swaylab.methods.papers.story_network.building import LearnedBuilding
 from swaylab.methods.papers.story_network.learning import learn
 from swaylab.methods.papers.story_network.roof_down import (
-    Equation,
     Known,
     Law,
+    StoryEquation,
     StoryFit,
     least_squares,
     roof_down,
@@ -63,21 +63,21 @@ class StoryNetwork(Method):
 
         with progress.task("Learning stories", structure.dofs + 1) as advance:
 
-            def by_network(equation: Equation) -> Law:
+            def by_network(equation: StoryEquation) -> Law:
                 law = learn(equation, self.architecture == "split", signals.independent, random)
                 advance(1)
                 return law
 
             stories = solve_with(by_network)
             refusals.check_signs(stories)
-            building = Building(structure, stories, signals)
+            building = LearnedBuilding(structure, stories, signals)
             clean = signals.exact and all(story.residual < CLEAN for story in stories)
             refine = not clean if self.refine is None else self.refine
             fit = building.refined(problem) if refine else building.as_learned(problem, unbiased=clean)
             advance(1)
 
         baselines = {name: solve_with(partial(least_squares, powers=p)) for name, p in BASELINES.items()}
-        details = account.details(stories, baselines, signals, problem.train)
+        details = summary.details(stories, baselines, signals, problem.train)
         details = {"architecture": self.architecture, "refined": refine, **details}
         return replace(
             fit,
@@ -86,7 +86,7 @@ class StoryNetwork(Method):
                 *_warnings(stories, fit, problem, refine, clean),
                 *_moving(signals, problem),
             ],
-            sections=[partial(account.section, stories, details), *fit.sections],
+            sections=[partial(summary.section, stories, details), *fit.sections],
             details={**fit.details, "story_network": details},
         )
 
@@ -120,7 +120,7 @@ def _warnings(
 
 
 def _moving(signals: Signals, problem: Problem) -> list[Notice]:
-    """The networks need no start, but the simulation does. Integrated signals do not show it."""
+    """Warn of records that begin in motion but are simulated from rest. Integrated signals hide this."""
     assert problem.structure is not None
     if problem.structure.initial or problem.options.warm_up:
         return []

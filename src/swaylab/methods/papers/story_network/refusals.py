@@ -33,7 +33,7 @@ def learnable(structure: Structure | None) -> Stories:
 
 
 def check_excitation(signals: Signals, masses: Known, steady: bool) -> None:
-    """`steady` records are one sine. Their noise hides that from the condition number."""
+    """Refuse records that cannot fix the masses. If `steady` they are one sine, however noisy."""
     for still in np.flatnonzero(np.ptp(signals.drift, axis=0) == 0):
         raise InputError(f"story {still + 1} never drifts; check the channels of its floors")
 

@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float
 
+from swaylab.methods.papers.networks.sigmoid import Samples
 from swaylab.methods.papers.story_network.signals import Signals
 
 # Errors are taken to be independent between this many stretches of the samples.
 BLOCKS = 30
 
-Samples = Float[np.ndarray, " sample"]
 
-
-class Equation(NamedTuple):
+class StoryEquation(NamedTuple):
     """`direct` @ constants + s(`drift`) = `target`. The columns are x'' and d', unless m or c is known."""
 
     direct: Float[np.ndarray, "sample constant"]
@@ -32,7 +31,7 @@ class Law(NamedTuple):
     constants: Float[np.ndarray, " constant"]
     basis: Float[np.ndarray, "sample coefficient"]
     coefficients: Float[np.ndarray, " coefficient"]
-    reading: Any = None
+    shape: Any = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +52,13 @@ Known = Sequence[float | None]
 
 
 def roof_down(
-    signals: Signals, masses: Known, dashpots: Known, solve: Callable[[Equation], Law]
+    signals: Signals, masses: Known, dashpots: Known, solve: Callable[[StoryEquation], Law]
 ) -> list[StoryFit]:
-    """Lowest story first. With no force on the roof, all is per unit of its mass down to a known mass."""
+    """Each story's fit, lowest first.
+
+    With no force on the roof and its mass unknown, the stories are solved per unit of that mass, and are
+    scaled to newtons at the first story whose mass is known.
+    """
     count = len(masses)
     in_newtons = masses[-1] is not None or bool(signals.force[:, -1].any())
     above: list[StoryFit] = []
@@ -67,7 +70,7 @@ def roof_down(
     return above
 
 
-def least_squares(equation: Equation, powers: Sequence[int]) -> Law:
+def least_squares(equation: StoryEquation, powers: Sequence[int]) -> Law:
     """The baseline: a spring that is a sum of these powers of the drift."""
     basis = equation.drift[:, None] ** np.array(powers)
     weights = _inverse(np.hstack([equation.direct, basis])) @ equation.target
@@ -81,7 +84,11 @@ def condition(signals: Signals, story: int) -> float:
 
 
 def _story(
-    signals: Signals, story: int, known: Known, above: Sequence[StoryFit], solve: Callable[[Equation], Law]
+    signals: Signals,
+    story: int,
+    known: Known,
+    above: Sequence[StoryFit],
+    solve: Callable[[StoryEquation], Law],
 ) -> StoryFit:
     upper = signals.acceleration[:, story + 1 :]
     load = signals.force[:, story:].sum(axis=1) - upper @ [fit.values[0] for fit in above]
@@ -90,7 +97,7 @@ def _story(
         np.array([value is None for value in known]),
         np.array([value or 0.0 for value in known]),
     )
-    law = solve(Equation(columns[:, free], signals.drift[:, story], load - columns @ constants))
+    law = solve(StoryEquation(columns[:, free], signals.drift[:, story], load - columns @ constants))
     constants[free] = law.constants
 
     shear = load - columns[:, 0] * constants[0]

@@ -8,6 +8,7 @@ from jaxtyping import Float
 from scipy.signal import periodogram, welch
 
 from swaylab.base.errors import InputError
+from swaylab.mechanics.maps import Chain
 from swaylab.mechanics.structures.floors import Floors
 from swaylab.records.channels import MOTIONS, Channels, ground, inputs, outputs
 from swaylab.records.record import Record
@@ -111,7 +112,7 @@ def _unfiltered(
     for name in inputs(channels):
         if name != base:
             force[(channels[name].floor or 1) - 1] += record[name].values
-    rate, drift = (np.diff(motion, axis=0, prepend=0) for motion in (v, x))
+    rate, drift = map(Chain(structure.dofs), (v, x))
     return np.stack([a + shaking("acceleration"), rate, drift, force]).transpose(2, 0, 1)
 
 

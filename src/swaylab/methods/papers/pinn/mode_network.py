@@ -9,7 +9,7 @@ from scipy import fft
 from scipy.linalg import cho_factor, cho_solve
 
 from swaylab.methods.papers.pinn.coordinate import Bands, Coordinate
-from swaylab.methods.papers.pinn.equations import Equation
+from swaylab.methods.papers.pinn.equations import ModalEquation
 from swaylab.solvers.excitation import Excitation
 
 # Points to each half cycle of a network's fastest unit: for the residual, and for sampling a load.
@@ -18,7 +18,7 @@ RESIDUAL_DENSITY, AXLE_DENSITY, FORCE_DENSITY = 2, 6, 12
 LOAD_RIDGE = 1e-7
 
 
-class Load(NamedTuple):
+class SplitLoad(NamedTuple):
     """The part of p(t) that a network can follow, at its points; and the q, q' and q'' due to the rest."""
 
     followed: Float[np.ndarray, " point"]
@@ -59,8 +59,8 @@ class LoadFilter:
         edge = coordinate.hidden.layers[0].weight.max() * 2 / (coordinate.end - coordinate.start)
         return cls(grid, on_grid, factor, at_points, at_samples, per_sample, (omega + edge) / 2)
 
-    def split(self, equation: Equation, drive: Excitation, time: np.ndarray) -> Load:
-        terms = drive.coefficients[:, :, : len(equation.gains)]
+    def split(self, equation: ModalEquation, excitation: Excitation, time: np.ndarray) -> SplitLoad:
+        terms = excitation.coefficients[:, :, : len(equation.gains)]
         powers = np.vander((np.arange(self.per_sample) + 0.5) / self.per_sample, terms.shape[1], True)
         between = (powers @ terms[:-1]).reshape((len(terms) - 1) * self.per_sample, terms.shape[2])
         # After the record, the true forces are taken as zero.
@@ -70,9 +70,9 @@ class LoadFilter:
         q, dq = self._steady(equation, load - self.on_grid @ amounts)[:, : len(time)]
         rest = equation.load(time, terms[:, 0]) - self.at_samples @ amounts
         ddq = rest - equation.damping * dq - equation.stiffness * q
-        return Load(self.at_points @ amounts, np.array([q, dq, ddq]))
+        return SplitLoad(self.at_points @ amounts, np.array([q, dq, ddq]))
 
-    def _steady(self, equation: Equation, rest: np.ndarray) -> Float[np.ndarray, "2 time"]:
+    def _steady(self, equation: ModalEquation, rest: np.ndarray) -> Float[np.ndarray, "2 time"]:
         """q and q' at the samples, which stand half a step of the grid before its points."""
         step, padded = self.grid[1] - self.grid[0], fft.next_fast_len(5 * len(rest) // 4, real=True)
         s = 2j * np.pi * fft.rfftfreq(padded, step)
@@ -84,9 +84,10 @@ class LoadFilter:
 
 
 @dataclass(frozen=True, eq=False)
-class Strand:
-    """`q` is the latest motion at the points where the equation is enforced so far: all, or the earliest.
+class ModeNetwork:
+    """One mode's network in one record.
 
+    `q` is its latest motion at the `points` where the equation is enforced so far: all, or the earliest.
     `readings` is this mode's share of each output. `omega` is the frequency of its motion.
     """
 
@@ -99,10 +100,10 @@ class Strand:
     q: Float[np.ndarray, " enforced"]
     readings: Float[np.ndarray, "time output"]
 
-    def load(self, equation: Equation, drive: Excitation, time: np.ndarray) -> Load:
+    def load(self, equation: ModalEquation, excitation: Excitation, time: np.ndarray) -> SplitLoad:
         if self.load_filter is None:
-            return Load(np.zeros(len(self.points)), np.zeros((3, len(time))))
-        return self.load_filter.split(equation, drive, time)
+            return SplitLoad(np.zeros(len(self.points)), np.zeros((3, len(time))))
+        return self.load_filter.split(equation, excitation, time)
 
 
 def residual_points(frequencies: np.ndarray, start: float, end: float) -> np.ndarray:

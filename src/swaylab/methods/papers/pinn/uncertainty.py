@@ -6,16 +6,16 @@ from scipy import fft
 from swaylab.estimation.covariance import PRIOR_WIDTH, Covariance, covariance
 from swaylab.estimation.estimate import Prior
 from swaylab.estimation.likelihood import Linearised
-from swaylab.methods.papers.pinn.loss import Goal
-from swaylab.methods.papers.pinn.stage import Stage, State
-from swaylab.methods.papers.pinn.strand import Strand
+from swaylab.methods.papers.pinn.loss import RecordLoss
+from swaylab.methods.papers.pinn.mode_network import ModeNetwork
+from swaylab.methods.papers.pinn.stage import TrainingStage, TrainingState
 from swaylab.methods.papers.pinn.training import Groups, columns_of, noise
 
 # The chi-squared that a mode must explain. The best of a thousand frequencies explains about 16 of noise.
 FAINT = 40.0
 
 
-def spread(state: State, groups: Groups) -> Covariance:
+def parameter_covariance(state: TrainingState, groups: Groups) -> Covariance:
     """Each stage zeroes the gradient Z'r for its own unknowns, so the covariance is A^-1 cov(Z'r) A^-T.
 
     A = Z'J, where J is the whole residual's Jacobian. Only the data's rows of r are noisy.
@@ -23,11 +23,11 @@ def spread(state: State, groups: Groups) -> Covariance:
     count, sigma = len(state.point), noise(state)
     if not count:
         return Covariance.dense(np.zeros((0, 0)))
-    pinned = state.with_goals(held=np.ones_like(state.goals[0].held))
-    stages = [Stage(pinned, modes, range(count)) for modes in groups]
+    pinned = state.with_losses(held=np.ones_like(state.losses[0].held))
+    stages = [TrainingStage(pinned, modes, range(count)) for modes in groups]
     masks = [np.isin(range(count), columns) for columns in columns_of(state.unknowns, groups)]
     records, response, information = [], *np.array([np.eye(count) / PRIOR_WIDTH**2] * 2)
-    for record in range(len(state.goals)):
+    for record in range(len(state.losses)):
         misfit, columns = state.misfit(record) / sigma, state.unknowns.acting_on(record)
         block = np.ix_(columns, columns)
         own, whole = np.zeros((2, misfit.size, len(columns)))
@@ -46,15 +46,15 @@ def spread(state: State, groups: Groups) -> Covariance:
     return Covariance.dense(carry @ found.between(range(count)) @ carry.T)
 
 
-def faint_modes(state: State) -> list[int]:
-    """Those whose ringing noise could explain."""
-    pairs = zip(state.goals, state.strands, strict=True)
-    explained = np.sum([[_ringing(goal, strand) for strand in strands] for goal, strands in pairs], axis=0)
+def faint_modes(state: TrainingState) -> list[int]:
+    """The modes whose free vibration is no larger than noise alone could give."""
+    pairs = zip(state.losses, state.nets, strict=True)
+    explained = np.sum([[_ringing(loss, net) for net in nets] for loss, nets in pairs], axis=0)
     return np.flatnonzero(explained < FAINT * noise(state) ** 2).tolist()
 
 
-def _ringing(goal: Goal, strand: Strand) -> float:
+def _ringing(loss: RecordLoss, net: ModeNetwork) -> float:
     """The sum of squares of a mode's readings, without its slow bending under a load."""
-    lines = fft.dct(goal.target.weigh(strand.readings[..., None]), axis=0, norm="ortho")
-    slow = strand.omega / 2 * len(lines) * goal.target.record.dt / np.pi if goal.driven else 0
+    lines = fft.dct(loss.target.weigh(net.readings[..., None]), axis=0, norm="ortho")
+    slow = net.omega / 2 * len(lines) * loss.target.record.dt / np.pi if loss.driven else 0
     return float(np.sum(lines[int(slow) :] ** 2))

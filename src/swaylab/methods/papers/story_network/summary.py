@@ -24,15 +24,15 @@ def details(
 ) -> dict[str, Any]:
     entries = []
     for index, story in enumerate(stories):
-        reading = story.law.reading
-        readings = {"slope": reading.slope, "secant": reading.secant, "weight": reading.weight}
+        shape = story.law.shape
+        readings = {"slope": shape.slope, "secant": shape.secant, "weight": shape.weight}
         own = {key: float(story.scale * value) for key, value in readings.items() if value is not None}
         entries.append(
             {
                 "network": _constants(story) | own,
                 **{name: _constants(fits[index]) for name, fits in baselines.items()},
                 "condition": min(condition(signals, index), 1e16),
-                "span": list(reading.span),
+                "span": list(shape.span),
                 "signals": signals.origins[index],
             }
         )
@@ -70,12 +70,12 @@ def _constants(story: StoryFit) -> dict[str, float]:
 
 
 def _plots(story: StoryFit) -> list[Plot]:
-    reading = story.law.reading
-    low, high = reading.span
+    shape = story.law.shape
+    low, high = shape.span
     drift = np.linspace(low, high, 251)
     # Force over drift is 0 / 0 at rest.
     drift = drift[np.abs(drift) > 1e-3 * np.ptp(drift)]
-    force = story.scale * reading.force(drift)
+    force = story.scale * shape.force(drift)
     length, length_unit = readable(np.abs(drift).max(), "m")
 
     def plot(title: str, values: np.ndarray, unit: str) -> Plot:
@@ -86,5 +86,5 @@ def _plots(story: StoryFit) -> list[Plot]:
     return [
         plot("Spring force", force, "N"),
         plot("Secant stiffness", force / drift, "N/m"),
-        plot("Nonlinear part", force - story.scale * reading.slope * drift, "N"),
+        plot("Nonlinear part", force - story.scale * shape.slope * drift, "N"),
     ]

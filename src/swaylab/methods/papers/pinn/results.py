@@ -1,4 +1,4 @@
-"""What trained networks say: the model, its intervals, and what went wrong."""
+"""From trained networks to a fit: the model, its intervals and its warnings."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,11 +9,11 @@ from swaylab.base.errors import Notice
 from swaylab.estimation.problem import Problem
 from swaylab.estimation.results import Mode
 from swaylab.methods.papers.pinn.figures import section
-from swaylab.methods.papers.pinn.histories import History, history
+from swaylab.methods.papers.pinn.histories import NetworkHistory, history
 from swaylab.methods.papers.pinn.model import Networks, PinnModel, PlainNetworkModel
-from swaylab.methods.papers.pinn.spread import spread
-from swaylab.methods.papers.pinn.stage import State
+from swaylab.methods.papers.pinn.stage import TrainingState
 from swaylab.methods.papers.pinn.training import Groups
+from swaylab.methods.papers.pinn.uncertainty import parameter_covariance
 from swaylab.models.base import Fit
 from swaylab.models.ranges import training_ranges
 from swaylab.models.structural.build_fit import identified, model_options
@@ -25,20 +25,20 @@ from swaylab.solvers.response import as_signals
 LARGEST_DEFECT = 0.05
 
 
-class Outcome(NamedTuple):
+class Trained(NamedTuple):
     """`unseen` modes have a node at every sensor, and `faint` ones are lost in the noise."""
 
-    state: State
+    state: TrainingState
     interpolation: Interpolation
     groups: Groups
-    unseen: Sequence[int]
-    faint: Sequence[int]
+    unseen: Sequence[int] = ()
+    faint: Sequence[int] = ()
 
 
-def findings(outcome: Outcome, problem: Problem, plain: State | None) -> Fit:
-    """`plain` is the baseline of a forecast."""
-    state, interpolation, groups, unseen, faint = outcome
-    values, covariance = state.unknowns.values(state.point), spread(state, groups)
+def pinn_fit(trained: Trained, problem: Problem, plain: TrainingState | None) -> Fit:
+    """`plain` holds networks trained with no physics, to compare a forecast with."""
+    state, interpolation, groups, unseen, faint = trained
+    values, covariance = state.unknowns.values(state.point), parameter_covariance(state, groups)
     fields, warnings = identified(
         state.structure, problem, state.unknowns, values, covariance, interpolation, {}
     )
@@ -50,7 +50,7 @@ def findings(outcome: Outcome, problem: Problem, plain: State | None) -> Fit:
     return _fit(model, state, histories, warnings, {"interpolation": interpolation})
 
 
-def plain_findings(state: State, problem: Problem) -> Fit:
+def plain_fit(state: TrainingState, problem: Problem) -> Fit:
     model = PlainNetworkModel(
         structure=state.structure,
         channels=problem.channels,
@@ -63,17 +63,17 @@ def plain_findings(state: State, problem: Problem) -> Fit:
     return _fit(model, state, histories, [Notice("not-identifiable", message)], {})
 
 
-def _networks(state: State, problem: Problem) -> dict[str, Networks]:
+def _networks(state: TrainingState, problem: Problem) -> dict[str, Networks]:
     return {
-        record.name: Networks([strand.coordinate for strand in strands], record.dt)
-        for record, strands in zip(problem.train, state.strands, strict=True)
+        record.name: Networks([net.coordinate for net in nets], record.dt)
+        for record, nets in zip(problem.train, state.nets, strict=True)
     }
 
 
 def _fit(
     model: PinnModel | PlainNetworkModel,
-    state: State,
-    histories: Sequence[History],
+    state: TrainingState,
+    histories: Sequence[NetworkHistory],
     warnings: Sequence[Notice],
     details: dict[str, Any],
 ) -> Fit:
@@ -84,12 +84,12 @@ def _fit(
     names = outputs(state.channels)
     details = {
         **details,
-        "layers": [strand.coordinate.hidden.widths for strand in state.strands[0]],
+        "layers": [net.coordinate.hidden.widths for net in state.nets[0]],
         "unexplained": {
             h.record.name: dict(zip(names, h.unexplained.tolist(), strict=True)) for h in histories
         },
     }
-    sections = [partial(section, model, histories, state.goals[0].physics_weight)]
+    sections = [partial(section, model, histories, state.losses[0].physics_weight)]
     return Fit(model=model, warnings=warnings, sections=sections, fitted=fitted, details=details)
 
 
@@ -105,7 +105,7 @@ def _faint_notice(faint: Sequence[int]) -> list[Notice]:
     return [Notice("not-identifiable", message)] if faint else []
 
 
-def _convergence_notices(state: State, histories: Sequence[History]) -> Iterator[Notice]:
+def _convergence_notices(state: TrainingState, histories: Sequence[NetworkHistory]) -> Iterator[Notice]:
     if not state.converged:
         yield Notice(
             "not-converged", "training stopped short of a minimum; give starts or bounds, or leave layers out"
