@@ -23,6 +23,7 @@ from swaylab.hybrid.partition import Partition
 from swaylab.hybrid.problem import HybridProblem
 from swaylab.hybrid.shaking import Shaking
 from swaylab.mechanics.structures.base import output
+from swaylab.methods.papers.deep_lstm import leaky_substructure
 from swaylab.scoring.scores import nrmse
 from swaylab.study.hybrid import ground_channel
 
@@ -94,11 +95,12 @@ def reference(setup, record):
 def tested(setup, record, model, feedback, connect):
     """The history and its NRMSE in percent, which is infinite after a trip. Nothing waits for the clock."""
     shaking, true = Shaking.of(record["ground"], setup.loop.dt), reference(setup, record)
-    computed = (
-        model.substructure(shaking, feedback, true)
-        if model
-        else integrated(Partition.of(setup), shaking, 1.0)
-    )
+    if not model:
+        computed = integrated(Partition.of(setup), shaking, 1.0)
+    elif feedback == "closed":
+        computed = model.substructure(shaking)
+    else:
+        computed = leaky_substructure(model, shaking, feedback, true)
     interlocks = Interlocks(setup.actuator, setup.loop, true.elongation[1:] / setup.specimen.length_scale)
     history = run_loop(setup, computed, connect, interlocks)
     return history, np.inf if history.trip else 100 * nrmse(true.elongation, history.elongation)

@@ -9,6 +9,7 @@ import swaylab
 from swaylab import InputError, Loop, Record, Specimen, hybrid_test
 from swaylab.hybrid.shaking import Shaking
 from swaylab.jobs.example import write_example
+from swaylab.methods.papers.deep_lstm import leaky_substructure
 from swaylab.records.writing import write_record
 from swaylab.study.hybrid import read_hybrid
 from swaylab.study.study import read_study
@@ -183,7 +184,8 @@ def test_first_follows_the_reference_whatever_the_specimen_does(lstm):
 
 def test_only_first_and_last_are_given_the_reference(lstm, trained):
     shaking, reference = Shaking.of(UNSEEN["ag"], 0.02), hybrid_test(lstm[1], UNSEEN).reference
-    drives = [lstm[0].model.substructure(shaking, mode, reference).drive for mode in ("closed", "last")]
+    model = lstm[0].model
+    drives = [model.substructure(shaking).drive, leaky_substructure(model, shaking, "last", reference).drive]
     np.testing.assert_array_equal(drives[0][:, 0], drives[1][:, 0])
     np.testing.assert_array_equal(drives[1][:, 1], reference.force[1:])
     assert drives[0].shape[1] == 1

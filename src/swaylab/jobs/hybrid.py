@@ -23,7 +23,7 @@ from swaylab.hybrid.settings import Setup
 from swaylab.hybrid.shaking import Shaking
 from swaylab.hybrid.substructure import NumericalSubstructure
 from swaylab.jobs.results import write_results
-from swaylab.methods.surrogates.base import FEEDBACKS, Surrogate
+from swaylab.methods.surrogates.base import Surrogate
 from swaylab.models.base import Fit, Model
 from swaylab.records.channels import RecordOptions
 from swaylab.records.preparing import prepare
@@ -77,8 +77,12 @@ def hybrid_test(
     model = None if surrogate is None else _surrogate(surrogate, setup)
 
     reference = partition.reference(shaking) if partition else None
-    if model:
-        substructure = model.substructure(shaking, feedback, reference)
+    if model and feedback != "closed":
+        from swaylab.methods.papers.deep_lstm import leaky_substructure
+
+        substructure = leaky_substructure(model, shaking, feedback, reference)
+    elif model:
+        substructure = model.substructure(shaking)
     else:
         assert partition
         substructure = integrated(partition, shaking, setup.loop.spectral_radius)
@@ -117,14 +121,11 @@ def hybrid_test(
 def _check_options(feedback: str, scale: float, has_surrogate: bool, address: Address | None) -> None:
     if not math.isfinite(scale):
         raise InputError(f"the scale must be a finite number, not {scale}")
-    if feedback not in FEEDBACKS:
-        raise InputError(f"there is no feedback {feedback!r}; choose from {', '.join(FEEDBACKS)}")
-    if feedback != "closed" and address:
-        raise InputError(
-            f"feedback {feedback} all but ignores the specimen; a real test needs closed feedback"
-        )
-    if feedback != "closed" and not has_surrogate:
-        raise InputError(f"feedback {feedback} belongs to a deep-lstm surrogate; give one, or leave it out")
+    if feedback != "closed":
+        # Imported only here, since training's libraries take long to load.
+        from swaylab.methods.papers.deep_lstm import check_feedback
+
+        check_feedback(feedback, has_surrogate, connected=bool(address))
 
 
 def _opened(
@@ -158,7 +159,7 @@ def _rehearse(
     reference: Reference | None,
     real: bool,
 ) -> tuple[Interlocks, list[Notice]]:
-    ideal = run_virtual(model.home(setup) if model else setup.idealised(), substructure)
+    ideal = run_virtual(model.training_setup(setup) if model else setup.idealised(), substructure)
     expected = rehearsal.expected_travel(setup, len(substructure.drive), ideal, reference)
     warnings = list(rehearsal.limits_passed(setup, ideal))
     if real and not warnings:

@@ -28,6 +28,7 @@ from swaylab.methods.papers.networks.affine import Affine
 from swaylab.methods.papers.networks.recurrent import Lstm
 from swaylab.methods.surrogates import runs
 from swaylab.methods.surrogates.base import Surrogate
+from swaylab.models.arrays import Arrays, flattened, restored
 from swaylab.models.base import Fit, Method
 from swaylab.models.display import Curve, Plot, Section
 from swaylab.records.channels import outputs
@@ -35,13 +36,15 @@ from swaylab.scoring.scores import nrmse
 
 LAYERS, UNITS, BATCH = 4, 30, 64
 LEARNING_RATE = 0.003
+FEEDBACKS = ("closed", "first", "last")
+# The paper scales the force by these and leaves the motion as it was, as no real specimen would.
 BIASES = (1.0, 0.85, 0.9, 0.95, 1.05, 1.1, 1.15)
 SPREAD = 0.25
 # A closed loop costs as much as hundreds of training steps, so it is run only about this many times.
 VALIDATIONS = 10
 
 
-class Network(NamedTuple):
+class LstmStack(NamedTuple):
     layers: tuple[Lstm, ...]
     readout: Affine
 
@@ -67,7 +70,7 @@ class _Windowed(Recurrent):
 
     one_kernel = False
 
-    network: Network
+    network: LstmStack
     peaks: np.ndarray
     direction: np.ndarray
     lookback: int
@@ -90,38 +93,64 @@ class DeepLstmModel(Surrogate):
     """`closed` learned from forces up to the step before, and `leaky` from those up to the step itself."""
 
     kind = "deep-lstm"
-    closed: Network
-    leaky: Network
+    closed: LstmStack
+    leaky: LstmStack
     peaks: np.ndarray
     lookback: int
 
-    def substructure(
-        self, shaking: Shaking, feedback: str = "closed", reference: Reference | None = None
-    ) -> NumericalSubstructure:
-        network, label, columns = self.closed, self.kind, [shaking.sampled()[1:]]
-        if feedback != "closed":
-            if reference is None:
-                raise InputError(f"feedback {feedback} needs the reference's forces, and so a [structure]")
-            network, label = self.leaky, f"{self.kind} ({feedback}: uses the reference, not a prediction)"
-            columns.append(reference.force[1:])
-        part = _Windowed(network, self.peaks, self.direction, self.lookback, feedback)
-        return NumericalSubstructure(label, part, np.column_stack(columns), self.places, self.direction)
+    def substructure(self, shaking: Shaking) -> NumericalSubstructure:
+        part = _Windowed(self.closed, self.peaks, self.direction, self.lookback, "closed")
+        return NumericalSubstructure(
+            self.kind, part, shaking.sampled()[1:, None], self.places, self.direction
+        )
 
     def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        leaves = {f"weights.{n}": leaf for n, leaf in enumerate(jax.tree.leaves((self.closed, self.leaky)))}
-        return {**self._pack_setting(), "lookback": self.lookback}, {**leaves, "peaks": self.peaks}
+        weights = flattened(_numbered((self.closed, self.leaky)))
+        return {**self._pack_setting(), "lookback": self.lookback}, {**weights, "peaks": self.peaks}
 
     @classmethod
     def unpack(cls, data: dict[str, Any], arrays: Mapping[str, np.ndarray], **shared: Any) -> Self:
-        blank = jax.eval_shape(lambda: Network.random(jax.random.key(0), len(outputs(shared["channels"]))))
-        shapes, layout = jax.tree.flatten((blank, blank))
-        leaves = [arrays[f"weights.{n}"].reshape(like.shape) for n, like in enumerate(shapes)]
-        closed, leaky = jax.tree.unflatten(layout, leaves)
-        own: dict[str, Any] = {
-            "peaks": arrays["peaks"],
-            "lookback": DeepLstm(lookback=data["lookback"]).lookback,
-        }
-        return cls(closed=closed, leaky=leaky, **own, **cls._unpack_setting(data), **shared)
+        places = len(outputs(shared["channels"]))
+        blank = jax.eval_shape(lambda: [LstmStack.random(jax.random.key(0), places) for _ in range(2)])
+        closed, leaky = restored(blank, _numbered, arrays)
+        lookback, shared = DeepLstm(lookback=data["lookback"]).lookback, shared | cls._unpack_setting(data)
+        return cls(closed=closed, leaky=leaky, peaks=arrays["peaks"], lookback=lookback, **shared)
+
+
+def _numbered(networks: Sequence[LstmStack]) -> Arrays:
+    """A saved model numbers its weights in this order."""
+    weights = []
+    for network in networks:
+        for layer in network.layers:
+            weights += [layer.input.weight, layer.input.bias, layer.weight]
+        weights += [network.readout.weight, network.readout.bias]
+    return {"weights": weights}
+
+
+def check_feedback(feedback: str, has_surrogate: bool, connected: bool) -> None:
+    """Refuse a feedback other than "closed" where it cannot be used."""
+    if feedback not in FEEDBACKS:
+        raise InputError(f"there is no feedback {feedback!r}; choose from {', '.join(FEEDBACKS)}")
+    if connected:
+        raise InputError(
+            f"feedback {feedback} all but ignores the specimen; a real test needs closed feedback"
+        )
+    if not has_surrogate:
+        raise InputError(f"feedback {feedback} belongs to a deep-lstm surrogate; give one, or leave it out")
+
+
+def leaky_substructure(
+    model: Surrogate, shaking: Shaking, feedback: str, reference: Reference | None
+) -> NumericalSubstructure:
+    """With the paper's feedback "first" or "last", whose window holds the reference's forces."""
+    if not isinstance(model, DeepLstmModel):
+        raise InputError(f"feedback {feedback} belongs to deep-lstm; a {model.kind} runs only closed")
+    if reference is None:
+        raise InputError(f"feedback {feedback} needs the reference's forces, and so a [structure]")
+    label = f"{model.kind} ({feedback}: uses the reference, not a prediction)"
+    part = _Windowed(model.leaky, model.peaks, model.direction, model.lookback, feedback)
+    inputs = np.column_stack([shaking.sampled(), reference.force])[1:]
+    return NumericalSubstructure(label, part, inputs, model.places, model.direction)
 
 
 class DeepLstm(Method):
@@ -145,23 +174,19 @@ class DeepLstm(Method):
         setup = runs.setup_of(problem)
         recorded, motions = runs.is_recorded(problem), runs.motions(problem)
         given = runs.recorded(problem) if recorded else runs.simulated(setup, motions, [1.0] * len(motions))
-        lessons, held_out = (given[:-1], given[-1]) if len(given) > 1 else (given, None)
+        training, held_out = (given[:-1], given[-1]) if len(given) > 1 else (given, None)
         if self.recipe == "biased":
-            lessons = [runs.biased(run, factor) for run in lessons for factor in BIASES]
+            training = [replace(run, force=factor * run.force) for run in training for factor in BIASES]
         elif not recorded:
-            lessons = runs.varied(setup, [run.shaking for run in lessons], SPREAD, self.seed)
-        series = [np.column_stack([run.shaking.sampled(), run.force, run.motion]) for run in lessons]
+            training = runs.varied(setup, [run.shaking for run in training], SPREAD, self.seed)
+        series = [np.column_stack([run.shaking.sampled(), run.force, run.motion]) for run in training]
         peaks = np.abs(np.vstack(series)).max(axis=0)
         series = [(columns / peaks).astype(np.float32) for columns in series]
 
-        start = Network.random(jax.random.key(self.seed), len(peaks) - 2)
+        start = LstmStack.random(jax.random.key(self.seed), len(peaks) - 2)
         leaky = self._train(start, series, 0, None, None)
         model = DeepLstmModel(
-            channels=runs.own_channels(problem),
-            options=problem.options,
-            ranges=runs.peaks(lessons, problem),
-            specimen=setup.specimen,
-            dt=setup.loop.dt,
+            **runs.model_fields(training, problem),
             actuator=Actuator(),
             closed=start,
             leaky=leaky.weights,
@@ -169,7 +194,7 @@ class DeepLstm(Method):
             lookback=self.lookback,
         )
 
-        def closed_loop_error(network: Network) -> float:
+        def closed_loop_error(network: LstmStack) -> float:
             assert held_out
             return nrmse(held_out.motion, runs.replay(replace(model, closed=network), held_out))
 
@@ -180,12 +205,12 @@ class DeepLstm(Method):
 
     def _train(
         self,
-        start: Network,
+        start: LstmStack,
         series: Sequence[np.ndarray],
         force_lag: int,
-        validate: Callable[[Network], float] | None,
+        validate: Callable[[LstmStack], float] | None,
         scratch: Path | None,
-    ) -> adam.Training[Network]:
+    ) -> adam.Training[LstmStack]:
         # Zeros stand before each run, so that no window spans two.
         padded = [np.pad(columns, [(self.lookback, 0), (0, 0)]) for columns in series]
         table = np.vstack(padded)
@@ -200,7 +225,7 @@ class DeepLstm(Method):
             drawn, chosen = step + 1, np.random.default_rng([self.seed, step]).choice(rows, BATCH)
             return windows[chosen - self.lookback + 1].transpose(2, 0, 1), table[chosen, 2:]
 
-        def now_and_then(network: Network) -> float:
+        def validate_sometimes(network: LstmStack) -> float:
             nonlocal checked
             if not validate or (drawn < steps and drawn - checked < steps / VALIDATIONS):
                 return math.inf
@@ -213,14 +238,14 @@ class DeepLstm(Method):
             batch,
             steps=steps,
             learning_rate=LEARNING_RATE,
-            validate=now_and_then if validate else None,
+            validate=validate_sometimes if validate else None,
             scratch=scratch,
             identity=table,
             label=f"Training for feedback {'closed' if force_lag else 'first and last'}",
         )
 
 
-def _training_section(closed: adam.Training[Network], leaky: adam.Training[Network]) -> Section:
+def _training_section(closed: adam.Training[LstmStack], leaky: adam.Training[LstmStack]) -> Section:
     losses = {"closed": closed.terms["loss"], "first and last": leaky.terms["loss"]}
     curves = [Curve(label, np.arange(1, len(loss) + 1), loss) for label, loss in losses.items()]
     plots = [Plot("One step ahead", "Step", "Mean squared error", curves, log_y=True)]

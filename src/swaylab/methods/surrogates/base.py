@@ -1,4 +1,4 @@
-"""What both surrogates are: a computed side for one step, scale and place of the specimen."""
+"""A surrogate: a learned numerical substructure, for one time step, scale and place of the specimen."""
 
 import math
 from abc import abstractmethod
@@ -12,7 +12,6 @@ from swaylab.base.errors import Notice
 from swaylab.hybrid.interlocks import Interlocks
 from swaylab.hybrid.laboratory import Laboratory, VirtualLaboratory
 from swaylab.hybrid.loop import History, run_unattended
-from swaylab.hybrid.partition import Reference
 from swaylab.hybrid.settings import Actuator, Loop, Setup, Specimen
 from swaylab.hybrid.shaking import Shaking, on_clock
 from swaylab.hybrid.substructure import NumericalSubstructure
@@ -22,9 +21,8 @@ from swaylab.records.channels import Channels, ground, outputs
 from swaylab.records.record import Record
 from swaylab.solvers.response import as_signals
 
-FEEDBACKS = ("closed", "first", "last")
 # A loop has run away at this multiple of the largest displacement in training.
-RUNAWAY = 1e3
+MAX_TRAVEL = 1e3
 
 
 def direction(channels: Channels, specimen: Specimen) -> np.ndarray:
@@ -42,9 +40,7 @@ class Surrogate(Model):
     actuator: Actuator
 
     @abstractmethod
-    def substructure(
-        self, shaking: Shaking, feedback: str = "closed", reference: Reference | None = None
-    ) -> NumericalSubstructure: ...
+    def substructure(self, shaking: Shaking) -> NumericalSubstructure: ...
 
     @property
     def direction(self) -> np.ndarray:
@@ -66,20 +62,20 @@ class Surrogate(Model):
         return Record(signals, inputs.name, () if finished else (stopped,))
 
     def run(self, shaking: Shaking, laboratory: Laboratory) -> tuple[np.ndarray, bool]:
-        """The outputs at each step, and whether the loop stayed sound to the end. If not, they are held."""
-        runaway = RUNAWAY * max(self.ranges.values()) / self.specimen.length_scale
+        """The outputs at each step, and whether the loop stayed stable. If not, the last are held."""
+        runaway = MAX_TRAVEL * max(self.ranges.values()) / self.specimen.length_scale
         setup = Setup(specimen=self.specimen, loop=Loop(dt=self.dt), actuator=Actuator(stroke=runaway))
         history = run_unattended(
             setup, self.substructure(shaking), laboratory, Interlocks(setup.actuator, setup.loop)
         )
         return np.pad(history.motion, [(0, shaking.steps - history.steps), (0, 0)], "edge"), not history.trip
 
-    def home(self, setup: Setup) -> Setup:
-        """The test with no limits or noise, and with the actuator that this surrogate expects."""
+    def training_setup(self, setup: Setup) -> Setup:
+        """The test with the actuator that this surrogate was trained to drive, which has no limits or noise."""
         return replace(setup, actuator=self.actuator)
 
     def difference_from(self, setup: Setup) -> str | None:
-        """What it was trained for, if this test is another."""
+        """The first setting in which this test differs from the training, in words, or None."""
         ours, theirs = self.specimen, setup.specimen
         for name, trained, asked, unit in [
             ("loop.dt", self.dt, setup.loop.dt, " s"),
@@ -94,8 +90,8 @@ class Surrogate(Model):
         return None
 
     def beyond_training(self, rehearsal: History) -> Iterator[Notice]:
-        peaks = np.abs(rehearsal.motion).max(axis=0)
-        ratio = max(reach(self, dict(zip(outputs(self.channels), peaks, strict=True))).values(), default=0)
+        peaks = dict(zip(outputs(self.channels), np.abs(rehearsal.motion).max(axis=0), strict=True))
+        ratio = max(reach(self, peaks).values())
         if ratio > MARGIN:
             message = (
                 f"the rehearsal reaches {ratio:.3g} times the surrogate's largest displacement in training"

@@ -15,14 +15,21 @@ from swaylab.base.precision import float64
 from swaylab.base.settings import Amount
 from swaylab.estimation.problem import Problem
 from swaylab.hybrid.laboratory import VirtualLaboratory
-from swaylab.hybrid.partition import Reference
 from swaylab.hybrid.settings import Actuator, Delay, Setup
 from swaylab.hybrid.shaking import Shaking
 from swaylab.hybrid.substructure import NumericalSubstructure
 from swaylab.mechanics.system import Recurrent
 from swaylab.methods.surrogates import runs, through_loop
 from swaylab.methods.surrogates.base import Surrogate, direction
-from swaylab.methods.surrogates.recurrence import Memory, Scales, Weights, advance, ground_taps, lags_of
+from swaylab.methods.surrogates.recurrence import (
+    RecurrenceState,
+    RecurrenceWeights,
+    Scales,
+    advance,
+    ground_lags,
+    lags_of,
+)
+from swaylab.models.arrays import restored
 from swaylab.models.base import Fit, Method
 from swaylab.models.display import Curve, Plot, Section
 from swaylab.records.channels import outputs
@@ -33,22 +40,24 @@ MAX_FLOORS = 12
 class _Recurrence(Recurrent):
     one_kernel = False
 
-    weights: Weights
+    weights: RecurrenceWeights
     scales: Scales
     direction: np.ndarray
     # The elongation for a unit of scaled drift in the specimen's story.
     lead_size: np.ndarray
 
-    def start(self, inputs: Any, t: Any) -> tuple[Memory, Any]:
+    def start(self, inputs: Any, t: Any) -> tuple[RecurrenceState, Any]:
         """The memory, and the command's lead."""
-        return Memory.rest(self.weights, 1), np.zeros(1)
+        return RecurrenceState.rest(self.weights, 1), np.zeros(1)
 
-    def advance(self, state: tuple[Memory, Array], inputs: Array, h: Any) -> tuple[Memory, Array]:
+    def advance(
+        self, state: tuple[RecurrenceState, Array], inputs: Array, h: Any
+    ) -> tuple[RecurrenceState, Array]:
         return advance(
             self.weights, self.scales.rate, state[0], inputs[:1] / self.scales.force, inputs[1:, None]
         )
 
-    def observe(self, state: tuple[Memory, Array], inputs: Array) -> Array:
+    def observe(self, state: tuple[RecurrenceState, Array], inputs: Array) -> Array:
         motion = jnp.cumsum(state[0].drift[:, 0] * self.scales.drift)
         return jnp.concatenate([self.direction @ motion + self.lead_size * state[1], motion])
 
@@ -56,31 +65,26 @@ class _Recurrence(Recurrent):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class HybridSurrogateModel(Surrogate):
     kind = "hybrid-surrogate"
-    weights: Weights
+    weights: RecurrenceWeights
     scales: Scales
 
-    def substructure(
-        self, shaking: Shaking, feedback: str = "closed", reference: Reference | None = None
-    ) -> NumericalSubstructure:
-        if feedback != "closed":
-            raise InputError(f"feedback {feedback} belongs to deep-lstm; a hybrid-surrogate runs only closed")
+    def substructure(self, shaking: Shaking) -> NumericalSubstructure:
         story, along = _story(self.direction)
         part = _Recurrence(
             self.weights, self.scales, self.direction, np.array(along * self.scales.drift[story])
         )
-        drive = ground_taps(shaking, self.scales, lags_of(self.weights))
-        return NumericalSubstructure(self.kind, part, drive, self.places, self.direction)
+        ground = ground_lags(shaking, self.scales, lags_of(self.weights.linear))
+        return NumericalSubstructure(self.kind, part, ground, self.places, self.direction)
 
     def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        return self._pack_setting(), {**self.weights._asdict(), **self.scales._asdict()}
+        return self._pack_setting(), self.weights.arrays() | self.scales.arrays()
 
     @classmethod
     def unpack(cls, data: dict[str, Any], arrays: Mapping[str, np.ndarray], **shared: Any) -> Self:
-        weights = Weights._make(arrays[name] for name in Weights._fields)
-        scales = Scales._make(arrays[name] for name in Scales._fields)
-        blank = Weights.blank(len(outputs(shared["channels"])), lags_of(weights), bool(len(weights.lead)))
-        if [x.shape for x in weights] != [x.shape for x in blank]:
-            raise ValueError("its weights do not fit its channels")
+        stories = len(outputs(shared["channels"]))
+        blank = RecurrenceWeights.blank(stories, lags_of(arrays["linear"]), bool(len(arrays["lead"])))
+        weights = restored(blank, RecurrenceWeights.arrays, arrays)
+        scales = restored(Scales(np.ones(stories), *(np.ones(()) for _ in range(3))), Scales.arrays, arrays)
         return cls(weights=weights, scales=scales, **cls._unpack_setting(data), **shared)
 
 
@@ -119,45 +123,33 @@ class HybridSurrogate(Method):
 
     @float64
     def fit(self, problem: Problem) -> Fit:
-        setup = runs.setup_of(problem)
-        recorded, channels = runs.is_recorded(problem), runs.own_channels(problem)
-        lessons = (
-            runs.recorded(problem)
-            if recorded
-            else runs.varied(setup, runs.motions(problem), self.spread, self.seed)
-        )
-        actuator, scales = (
-            Actuator(delay=self.delay, rate=setup.actuator.rate),
-            through_loop.scales_of(lessons),
-        )
+        setup, recorded = runs.setup_of(problem), runs.is_recorded(problem)
+        if recorded:
+            training = runs.recorded(problem)
+        else:
+            training = runs.varied(setup, runs.motions(problem), self.spread, self.seed)
+        actuator = Actuator(delay=self.delay, rate=setup.actuator.rate)
+        scales = through_loop.scales_of(training)
         weights, errors = through_loop.train(
-            Weights.blank(len(scales.drift), self.lags, bool(self.delay)),
-            lessons,
-            *_story(direction(channels, setup.specimen)),
+            RecurrenceWeights.blank(len(scales.drift), self.lags, bool(self.delay)),
+            training,
+            *_story(direction(problem.channels, setup.specimen)),
             scales,
             _impulse_response(setup, actuator),
             self.steps,
         )
-        model = HybridSurrogateModel(
-            channels=channels,
-            options=problem.options,
-            ranges=runs.peaks(lessons, problem),
-            specimen=setup.specimen,
-            dt=setup.loop.dt,
-            actuator=actuator,
-            weights=weights,
-            scales=scales,
-        )
+        fields = runs.model_fields(training, problem)
+        model = HybridSurrogateModel(actuator=actuator, weights=weights, scales=scales, **fields)
         text = (
-            f"{sum(x.size for x in weights)} weights were fitted through the closed loop to {len(lessons)} "
+            f"{sum(x.size for x in weights)} weights were fitted through the closed loop to {len(training)} "
             f"{'recorded' if recorded else 'simulated'} runs. "
             "Test records are predicted with the nominal specimen."
         )
         return Fit(
             model=model,
-            warnings=list(runs.doubts(lessons, setup)) if recorded else [],
+            warnings=list(runs.specimen_warnings(training, setup)) if recorded else [],
             sections=[partial(_training_section, errors, text)],
-            fitted=runs.replayed(model, lessons, problem) if recorded else [],
+            fitted=runs.replayed(model, training, problem) if recorded else [],
             details={"training_nrmse_percent": 100 * errors[-1]},
         )
 

@@ -20,6 +20,7 @@ from jaxtyping import Float
 from numpy.lib.stride_tricks import sliding_window_view
 
 from swaylab.hybrid.shaking import Shaking
+from swaylab.models.arrays import Arrays
 
 # Widths at the start, as shares of the largest drift in training: the sharp operators', then the smooth.
 SHARP = 5
@@ -29,7 +30,7 @@ PLAYS = len(WIDTHS)
 STAGES = (0.2, 0.5)
 
 
-class Weights(NamedTuple):
+class RecurrenceWeights(NamedTuple):
     """`lead` is what the command adds to the specimen's elongation, to make up for a delay."""
 
     linear: Float[Array, "story feature"]
@@ -47,6 +48,10 @@ class Weights(NamedTuple):
         zeros = np.zeros((stories, features)), np.zeros((int(leads), features))
         return cls(*zeros, plays, np.tile(widths, (stories, 1)), np.tile(stages, (stories, 1)))  # type: ignore[arg-type]
 
+    def arrays(self) -> Arrays:
+        hysteresis = {"plays": self.plays, "log_widths": self.log_widths, "log_stages": self.log_stages}
+        return {"linear": self.linear, "lead": self.lead, **hysteresis}
+
 
 class Scales(NamedTuple):
     """Sizes in training. `rate` is the share of a drift by which it changes in a step."""
@@ -56,8 +61,11 @@ class Scales(NamedTuple):
     ground: np.ndarray
     rate: np.ndarray
 
+    def arrays(self) -> Arrays:
+        return {"drift": self.drift, "force": self.force, "ground": self.ground, "rate": self.rate}
 
-class Memory(NamedTuple):
+
+class RecurrenceState(NamedTuple):
     """`past` holds x, h and F at the steps before the present one, newest first."""
 
     drift: Float[Array, "story lane"]
@@ -66,18 +74,18 @@ class Memory(NamedTuple):
     largest: Float[Array, "story lane"]
 
     @classmethod
-    def rest(cls, weights: Weights, lanes: int) -> Self:
+    def rest(cls, weights: RecurrenceWeights, lanes: int) -> Self:
         stories = len(weights.linear)
-        shapes = [(stories,), (lags_of(weights) - 1, 2 * stories + 1), (stories, PLAYS), (stories,)]
+        shapes = [(stories,), (lags_of(weights.linear) - 1, 2 * stories + 1), (stories, PLAYS), (stories,)]
         return cls(*(np.zeros((*shape, lanes)) for shape in shapes))  # type: ignore[arg-type]
 
 
-def lags_of(weights: Weights) -> int:
-    stories, features = weights.linear.shape
+def lags_of(linear: Float[Array | np.ndarray, "story feature"]) -> int:
+    stories, features = linear.shape
     return (features - 1) // (2 * stories + 2)
 
 
-def ground_taps(shaking: Shaking, scales: Scales, lags: int) -> Float[np.ndarray, "step tap"]:
+def ground_lags(shaking: Shaking, scales: Scales, lags: int) -> Float[np.ndarray, "step lag"]:
     """For each step n, the ground at n + 1 and its differences. It is known ahead, as the force is not."""
     padded = np.pad(shaking.averaged() / scales.ground, (lags - 1, 0))
     return (
@@ -88,14 +96,14 @@ def ground_taps(shaking: Shaking, scales: Scales, lags: int) -> Float[np.ndarray
 
 
 def advance(
-    weights: Weights,
+    weights: RecurrenceWeights,
     rate: Array | np.ndarray,
-    memory: Memory,
+    memory: RecurrenceState,
     force: Float[Array, " lane"],
-    ground: Float[Array | np.ndarray, "tap lane"],
-) -> tuple[Memory, Float[Array, " lane"]]:
+    ground: Float[Array | np.ndarray, "lag lane"],
+) -> tuple[RecurrenceState, Float[Array, " lane"]]:
     """One step, in scaled units: the memory with the next drifts, and the command's lead."""
-    x, lags = memory.drift, lags_of(weights)
+    x, lags = memory.drift, lags_of(weights.linear)
     plays = _dragged(memory.plays, memory.past[0, : len(x), None], x[:, None], jnp.exp(weights.log_widths))
     largest = jnp.maximum(memory.largest, jnp.abs(x))
     reached = jax.nn.sigmoid(6 * (jnp.log(largest + 1e-9)[:, None] - weights.log_stages[..., None]))
@@ -107,7 +115,7 @@ def advance(
     differencing = _differencing(lags) / rate ** np.arange(lags)[:, None]
     features = jnp.concatenate([jnp.tensordot(differencing, past, 1).reshape(-1, len(force)), ground])
     ahead = 2 * x - past[1, : len(x)] + rate**2 * weights.linear @ features
-    return Memory(ahead, past[:-1], plays, largest), rate * (weights.lead @ features).sum(axis=0)
+    return RecurrenceState(ahead, past[:-1], plays, largest), rate * (weights.lead @ features).sum(axis=0)
 
 
 def _dragged(plays: Array, before: Array, x: Array, widths: Array) -> Array:

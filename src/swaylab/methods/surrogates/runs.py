@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float
@@ -16,7 +17,7 @@ from swaylab.hybrid.settings import Setup
 from swaylab.hybrid.shaking import Shaking, at_steps, on_clock
 from swaylab.mechanics.springs import Bilinear
 from swaylab.methods.surrogates.base import Surrogate, direction
-from swaylab.records.channels import Channel, ground, inputs, outputs
+from swaylab.records.channels import ground, inputs, outputs
 from swaylab.records.record import Record
 from swaylab.solvers.response import as_signals
 
@@ -37,7 +38,7 @@ class Run:
 
     @property
     def stiffness(self) -> float:
-        """How the specimen's force answers a small departure from this run."""
+        """The specimen's mean tangent stiffness in this run."""
         moves = np.diff(self.elongation)
         return float(moves @ np.diff(self.force) / (moves @ moves))
 
@@ -74,11 +75,6 @@ def check(problem: Problem) -> None:
             )
 
 
-def own_channels(problem: Problem) -> dict[str, Channel]:
-    """In a test the specimen supplies the force, so the model's one input is the ground."""
-    return {name: c for name, c in problem.channels.items() if c.measures != "force"}
-
-
 def is_recorded(problem: Problem) -> bool:
     return len(inputs(problem.channels)) == 2
 
@@ -106,8 +102,8 @@ def recorded(problem: Problem) -> list[Run]:
     return runs
 
 
-def doubts(runs: Sequence[Run], setup: Setup) -> Iterator[Notice]:
-    """About recorded runs, whose specimens were the user's choice."""
+def specimen_warnings(runs: Sequence[Run], setup: Setup) -> Iterator[Notice]:
+    """Whether the specimens of recorded runs vary enough, and are near the nominal one."""
     ratios = np.array([run.stiffness for run in runs]) / setup.specimen.spring.initial_stiffness
     ratios /= setup.specimen.length_scale
     if np.ptp(ratios) < 0.05 * ratios.max():
@@ -147,15 +143,17 @@ def varied(setup: Setup, shakings: Sequence[Shaking], spread: float, seed: int) 
     return nominal + simulated(yielding, scaled[::3], factors[::3].tolist())
 
 
-def biased(run: Run, factor: float) -> Run:
-    """The force changes and the motion does not, which no real specimen does."""
-    return replace(run, force=factor * run.force)
-
-
-def peaks(runs: Sequence[Run], problem: Problem) -> dict[str, float]:
-    """The ranges of a model trained on these runs."""
-    largest = np.max([np.abs(run.motion).max(axis=0) for run in runs], axis=0)
-    return dict(zip(outputs(problem.channels), largest.tolist(), strict=True))
+def model_fields(runs: Sequence[Run], problem: Problem) -> dict[str, Any]:
+    """What every `Surrogate` keeps of its study and its training runs, but for the actuator."""
+    setup, largest = setup_of(problem), np.max([np.abs(run.motion).max(axis=0) for run in runs], axis=0)
+    return {
+        # In a test the specimen supplies the force, so the model's one input is the ground.
+        "channels": {name: c for name, c in problem.channels.items() if c.measures != "force"},
+        "options": problem.options,
+        "ranges": dict(zip(outputs(problem.channels), largest.tolist(), strict=True)),
+        "specimen": setup.specimen,
+        "dt": setup.loop.dt,
+    }
 
 
 def replay(model: Surrogate, run: Run) -> Float[np.ndarray, "time place"]:

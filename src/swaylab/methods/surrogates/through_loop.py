@@ -18,7 +18,15 @@ from jaxtyping import Float
 from swaylab.base import progress
 from swaylab.base.errors import RunError
 from swaylab.estimation.least_squares import Minimum, Normal, levenberg_marquardt
-from swaylab.methods.surrogates.recurrence import Memory, Scales, Weights, advance, ground_taps, lags_of
+from swaylab.mechanics.maps import Chain
+from swaylab.methods.surrogates.recurrence import (
+    RecurrenceState,
+    RecurrenceWeights,
+    Scales,
+    advance,
+    ground_lags,
+    lags_of,
+)
 from swaylab.methods.surrogates.runs import Run
 
 LANES = 16
@@ -27,7 +35,7 @@ BLOCK = 96
 STRIDE = 3
 # Before the loop is closed, so many steps are spent on predicting one step ahead of the record.
 OPEN_STEPS = 8
-# If closing it at once ends poorly, it is closed by degrees: put back on the record after ever longer spans.
+# If training in closed loop ends poorly, the state is reset to the record every so many steps, ever rarer.
 SPANS = (12, 24, 96)
 POOR, UNSTABLE = 0.03**2, 0.2
 # The cost is the mean squared NRMSE, plus this times the squared change of the weights.
@@ -37,7 +45,7 @@ DECAY = 1e-9
 class _Steps(NamedTuple):
     """Runs end to end, in lanes and scaled. `drift` is the one that follows each step."""
 
-    ground: Float[np.ndarray, "step tap lane"]
+    ground: Float[np.ndarray, "step lag lane"]
     force: Float[np.ndarray, "step lane"]
     elongation: Float[np.ndarray, "step lane"]
     stiffness: Float[np.ndarray, "step lane"]
@@ -50,7 +58,7 @@ class _Steps(NamedTuple):
         drift, ones = drifts(run.motion) / scales.drift, np.ones(run.shaking.steps)
         stiffness = run.stiffness * along * scales.drift[story] / scales.force
         weight = np.outer(ones, np.sqrt(STRIDE / drift.size) / np.ptp(drift, axis=0))
-        ground, force = ground_taps(run.shaking, scales, lags), run.force[:-1] / scales.force
+        ground, force = ground_lags(run.shaking, scales, lags), run.force[:-1] / scales.force
         return cls(
             ground, force, drift[:-1, story], stiffness * ones, drift[1:], weight, np.r_[0.0, ones[1:]]
         )
@@ -69,7 +77,7 @@ class _Loop(NamedTuple):
 
 
 def drifts(motion: np.ndarray) -> np.ndarray:
-    return np.diff(motion, axis=1, prepend=0)
+    return Chain(motion.shape[1])(motion.T).T
 
 
 def scales_of(runs: Sequence[Run]) -> Scales:
@@ -81,25 +89,25 @@ def scales_of(runs: Sequence[Run]) -> Scales:
 
 
 def train(
-    start: Weights,
+    start: RecurrenceWeights,
     runs: Sequence[Run],
     story: int,
     along: float,
     scales: Scales,
     actuator: np.ndarray,
     steps: int,
-) -> tuple[Weights, list[float]]:
+) -> tuple[RecurrenceWeights, list[float]]:
     """The weights, and the RMS of the runs' NRMSE in closed loop after each step.
 
     The specimen's elongation is `along` times the drift of `story`, which counts from 0.
     """
-    blocks = _in_blocks([_Steps.of(run, story, along, scales, lags_of(start)) for run in runs])
+    blocks = _in_blocks([_Steps.of(run, story, along, scales, lags_of(start.linear)) for run in runs])
     flat, unravel = ravel_pytree(start)
     origin = np.asarray(flat)
-    rest = Memory.rest(start, LANES), np.zeros((len(actuator), LANES))
+    rest = RecurrenceState.rest(start, LANES), np.zeros((len(actuator), LANES))
     no_slopes = jax.tree.map(lambda x: np.zeros((len(origin), *x.shape)), rest)
 
-    def weights_at(point: np.ndarray) -> Weights:
+    def weights_at(point: np.ndarray) -> RecurrenceWeights:
         return unravel(jnp.asarray(point))
 
     def linearise(loop: _Loop, point: np.ndarray) -> Normal:
@@ -108,8 +116,8 @@ def train(
         for block in blocks:
             state, slopes, residual, jacobian = _linearised(weights, loop, state, slopes, block)
             more = Normal.of(np.asarray(residual), np.asarray(jacobian).T)
-            total = [so_far + np.asarray(part) / len(runs) for so_far, part in zip(total, more, strict=True)]
-        return Normal(float(total[0]), *total[1:])
+            total = [so_far + part / len(runs) for so_far, part in zip(total, more, strict=True)]
+        return Normal(*total)
 
     def costs(loop: _Loop, points: np.ndarray) -> np.ndarray:
         totals = DECAY * np.sum((points - origin) ** 2, axis=1)
@@ -163,7 +171,7 @@ def _in_blocks(runs: Sequence[_Steps]) -> list[_Steps]:
 
 
 @jax.jit
-def _residuals(weights: Weights, loop: _Loop, state: Any, block: _Steps) -> tuple[Any, Array]:
+def _residuals(weights: RecurrenceWeights, loop: _Loop, state: Any, block: _Steps) -> tuple[Any, Array]:
     def step(state: Any, inputs: tuple[_Steps, Array]) -> tuple[Any, Array]:
         now, closed = inputs
         memory, commands = jax.tree.map(lambda x: x * now.continues, state)
@@ -183,7 +191,9 @@ def _residuals(weights: Weights, loop: _Loop, state: Any, block: _Steps) -> tupl
 
 
 @jax.jit
-def _linearised(weights: Weights, loop: _Loop, state: Any, slopes: Any, block: _Steps) -> tuple[Any, ...]:
+def _linearised(
+    weights: RecurrenceWeights, loop: _Loop, state: Any, slopes: Any, block: _Steps
+) -> tuple[Any, ...]:
     """`slopes` is the derivative of the state with respect to each weight, carried from block to block."""
     flat, unravel = ravel_pytree(weights)
 
