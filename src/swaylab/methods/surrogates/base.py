@@ -71,7 +71,7 @@ class Surrogate(Model):
         return np.pad(history.motion, [(0, shaking.steps - history.steps), (0, 0)], "edge"), not history.trip
 
     def training_setup(self, setup: Setup) -> Setup:
-        """The test with the actuator that this surrogate was trained to drive, which has no limits or noise."""
+        """The test with the actuator that this surrogate was trained on, which has no limits or noise."""
         return replace(setup, actuator=self.actuator)
 
     def difference_from(self, setup: Setup) -> str | None:
