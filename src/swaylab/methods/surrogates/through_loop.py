@@ -116,7 +116,7 @@ def train(
         for block in blocks:
             state, slopes, residual, jacobian = _linearised(weights, loop, state, slopes, block)
             more = Normal.of(np.asarray(residual), np.asarray(jacobian).T)
-            total = [so_far + part / len(runs) for so_far, part in zip(total, more, strict=True)]
+            total = [so_far + np.asarray(part) / len(runs) for so_far, part in zip(total, more, strict=True)]
         return Normal(*total)
 
     def costs(loop: _Loop, points: np.ndarray) -> np.ndarray:
