@@ -91,7 +91,7 @@ class Surrogate(Model):
 
     def beyond_training(self, rehearsal: History) -> Iterator[Notice]:
         peaks = dict(zip(outputs(self.channels), np.abs(rehearsal.motion).max(axis=0), strict=True))
-        ratio = max(reach(self, peaks).values())
+        ratio = max(reach(self, peaks).values(), default=0)
         if ratio > MARGIN:
             message = (
                 f"the rehearsal reaches {ratio:.3g} times the surrogate's largest displacement in training"
