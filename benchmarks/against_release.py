@@ -123,7 +123,8 @@ def scripts(releases, _):
 
 
 def records(releases, _):
-    few, many = (releases[1].work("records", count) for count in (10, 100))
+    # The first run fills the cache, so that compiling counts in neither peak of memory.
+    _, few, many = (releases[1].work("records", count) for count in (10, 10, 100))
     rows = ([name, f"{few[name]:.3g}", f"{many[name]:.3g}", f"{many[name] / few[name]:.2f}"] for name in few)
     markdown(["One fit", "10 records", "100 records", "Ratio"], rows)
 
