@@ -5,7 +5,8 @@ import pytest
 
 from swaylab.base import progress
 from swaylab.base.errors import RunError
-from swaylab.estimation.adam import CHECKPOINT, train
+from swaylab.estimation.adam import train
+from swaylab.estimation.problem import CHECKPOINT
 
 
 def loss(weight, target):

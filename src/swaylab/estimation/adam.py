@@ -14,11 +14,11 @@ import optax
 
 from swaylab.base import atomic, progress
 from swaylab.base.errors import RunError
+from swaylab.estimation.problem import CHECKPOINT
 
 Weights = TypeVar("Weights")
 Batch = TypeVar("Batch")
 
-CHECKPOINT = "checkpoint.npz"
 _MOST_STEPS_UNCHECKED = 50
 
 

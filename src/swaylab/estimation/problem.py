@@ -15,6 +15,8 @@ from swaylab.records.offsets import without_offsets
 from swaylab.records.record import Record
 
 FEWEST_SAMPLES = 16
+# The file in `scratch` from which an interrupted training resumes.
+CHECKPOINT = "checkpoint.npz"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -8,8 +8,7 @@ from typing import Any
 
 from swaylab.base import atomic, overwriting
 from swaylab.base.errors import InputError, blamed_on
-from swaylab.estimation.adam import CHECKPOINT
-from swaylab.estimation.problem import Problem
+from swaylab.estimation.problem import CHECKPOINT, Problem
 from swaylab.jobs.results import RESULTS, write_results
 from swaylab.mechanics.structures.base import Structure
 from swaylab.methods.grey_box import GreyBox

@@ -48,11 +48,15 @@ def offset_of(values: np.ndarray) -> float:
     """The level about which an acceleration swings from its start to its end, or 0 if none is plain."""
     if len(values) < 8 * BLOCKS:
         return 0.0
+    least = 1e-4 * np.abs(values).max()
+    # Neither level can pass these means. A corrected record, as most in a suite are, is spared the search.
+    if max(abs(_smooth_mean(values)), 2 * abs(values.mean())) <= least:
+        return 0.0
     level = _standing_level(values) or _resting_level(values)
     size, swing = abs(level), values - level
     # A load that is applied starts from zero, where a sensor starts from its offset.
     applied = abs(values[0]) < 0.01 * size or np.abs(values[:5]).max() < 0.25 * size
-    if size <= 1e-4 * np.abs(values).max() or applied or len(np.unique(values)) <= 3:
+    if size <= least or applied or len(np.unique(values)) <= 3:
         return 0.0
     signs = np.sign(swing[np.abs(swing) > 1e-3 * np.abs(swing).max()])
     return level if np.count_nonzero(np.diff(signs)) >= MIN_CROSSINGS else 0.0
