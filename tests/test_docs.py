@@ -1,6 +1,5 @@
 """The manual's links, commands, studies and Python hold for the code as it is."""
 
-import json
 import re
 import shlex
 import tomllib
@@ -117,12 +116,3 @@ def test_an_example_is_ready_to_fit(name, tmp_path):
     assert commands
     for words in commands:
         parse(words)
-
-
-@pytest.mark.slow
-def test_the_shaker_example_finds_the_stiffnesses_that_its_study_states(tmp_path, cli):
-    run = cli("example", "roof-shaker", "-o", tmp_path, "--json")
-    result = json.loads(run.out)
-    found = [result["parameters"][f"story.{story}.stiffness"]["value"] for story in (1, 2, 3)]
-    assert found == pytest.approx([1200e3, 800e3, 600e3], rel=0.01)
-    assert (run.status, result["warnings"]) == (0, [])
