@@ -4,13 +4,14 @@ A run's steps depend on that run alone, so its result is the same in whatever co
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from swaylab.mechanics.assembly import Motion
+from swaylab.mechanics.assembly import Assembly, Motion
 from swaylab.mechanics.lanes import select
 from swaylab.mechanics.sensors import Sliced
 from swaylab.mechanics.structures.assembled import Assembled
@@ -31,11 +32,16 @@ LANES_COST = 10
 # The change in a peak that passes when the step is halved. The error that is left is about a third of it.
 DRIFT_TOLERANCE = 0.015
 ACCELERATION_TOLERANCE = 0.05
+# The error of a missed reversal does not shrink with the step, so all of the change may be left.
+REVERSAL_TOLERANCE = 0.007
 # A true collapse looks alike at both steps. A step that is too long to be stable does not.
 COLLAPSE_TOLERANCE = 0.1
 MAX_HALVINGS = 8
 # The first step, in radians of the first mode.
 FIRST_STEP = 0.15
+# Two steps can miss the same slight reversal, and agree on a wrong peak. So by turns, a run counts each
+# near thing as a reversal and as none. Near is this many yield drifts a radian, times (omega h)^2.
+REVERSAL_MARGIN = 60.0
 
 _METHOD: dict[str, Any] = {"stepper": CentralDifference(), "keep": PEAKS}
 
@@ -84,6 +90,8 @@ class _Solver:
         self.excitations = [
             Excitation.of(structure.input_samples(r, driving), r.dt, rule) for r in runs.records
         ]
+        sensitive = any(spring.reversal_sensitive for spring in structure.springs().values())
+        self.tolerance = REVERSAL_TOLERANCE if sensitive else DRIFT_TOLERANCE
 
         omega, ratio, _, _ = structure.natural_modes(driving)
         dt, samples = np.array([(record.dt, record.samples) for record in runs.records]).T
@@ -91,8 +99,6 @@ class _Solver:
         if len(omega):
             self.period[:] = 2 * np.pi / omega[0]
             longest = min(FIRST_STEP / omega[0], 0.9 * stable_step(omega[-1], (2 * ratio * omega).max()))
-            # Two long steps can miss the same slight reversal, and agree on a wrong peak.
-            longest /= 1 + any(spring.reversal_sensitive for spring in structure.springs().values())
             longest = np.minimum(longest, dt * (samples - 1) / 64)
         self.first_level = np.ceil(np.log2(dt / longest)).astype(int)
         self.first_steps = (samples * 2.0**self.first_level)[runs.motion]
@@ -106,7 +112,9 @@ class _Solver:
         for lanes in _groups(np.array([len(s) for s in sources])[source], source):
             used, slots = np.unique(source[lanes], return_inverse=True)
             batch = Batch.of([sources[index] for index in used], slots, self.runs.scale[chosen[lanes]])
-            found = solve(select(self.system, chosen[lanes]), batch, **_METHOD)
+            omega, side = 2 * np.pi / self.period[chosen[lanes]], (-1) ** halvings[lanes]
+            margin = side * REVERSAL_MARGIN * omega * (omega * batch.dt) ** 2
+            found = solve(_biased(select(self.system, chosen[lanes]), margin), batch, **_METHOD)
             part = _Attempt(found.peaks, found.stable, found.state, level[lanes])
             result = result or jax.tree.map(lambda x: np.empty((*x.shape[:-1], len(chosen)), x.dtype), part)
             _store(result, lanes, part)
@@ -114,7 +122,7 @@ class _Solver:
         return result
 
     def agree(self, coarse: _Attempt, fine: _Attempt) -> Bool[np.ndarray, " run"]:
-        tolerance = np.where(self.drifts, DRIFT_TOLERANCE, ACCELERATION_TOLERANCE)[:, None]
+        tolerance = np.where(self.drifts, self.tolerance, ACCELERATION_TOLERANCE)[:, None]
         allowed = np.where(fine.stable, tolerance, COLLAPSE_TOLERANCE) * fine.peaks
         with np.errstate(invalid="ignore"):
             return (coarse.stable == fine.stable) & np.all(
@@ -139,6 +147,15 @@ class _Solver:
                 system, state, h[lanes], self.period[own], size[own], **_METHOD
             )
         return residuals, standing
+
+
+def _biased(system: Assembly, margin: np.ndarray) -> Assembly:
+    groups = [
+        tuple((size, spring.biased(margin)) for size, spring in links.springs) for links in system.links
+    ]
+    return replace(
+        system, links=tuple(replace(a, springs=b) for a, b in zip(system.links, groups, strict=True))
+    )
 
 
 def _groups(steps: np.ndarray, source: Indices) -> Iterator[Indices]:

@@ -24,7 +24,7 @@ class Spring(Parameterised, ABC):
     name: ClassVar[str]
     inline: ClassVar[bool] = True
     has_memory: ClassVar[bool] = False
-    # Whether a reversal, however slight, changes the force that follows. It needs shorter steps.
+    # Whether a reversal, however slight, changes the force that follows.
     reversal_sensitive: ClassVar[bool] = False
 
     stiffness: Annotated[Value, STIFFNESS] = UNKNOWN
@@ -59,6 +59,14 @@ class Spring(Parameterised, ABC):
 
     def with_drift_range(self, drift: float) -> Self:
         """A copy made ready to be fitted over drifts up to this one."""
+        return self
+
+    def biased(self, margin: Value) -> "Spring":
+        """A `reversal_sensitive` law gives two copies, between which the truth lies.
+
+        With a positive `margin`, in yield drifts a second, a motion that slows to that counts as reversed.
+        With a negative one, so slow a reversal is ignored.
+        """
         return self
 
     @property

@@ -43,8 +43,7 @@ class MenegottoPinto(Yielding):
     def respond(self, memory: Memory, drift: Array, rate: Array, dt: Array) -> tuple[Array, Memory]:
         last, b = _Branch(*memory), self.hardening
         e = drift * (self.stiffness / self.yield_force)
-        direction = jnp.where(e == last.drift, last.direction, jnp.sign(e - last.drift))
-        turned = direction != last.direction
+        direction, turned = self._turning(last, e, rate)
         er = jnp.where(turned, last.drift, last.reversal_drift)
         sr = jnp.where(turned, last.force, last.reversal_force)
         largest, smallest = jnp.maximum(last.largest, er), jnp.minimum(last.smallest, er)
@@ -60,7 +59,27 @@ class MenegottoPinto(Yielding):
         s = sr + (e - er) * (b + (1 - b) / rounding)
         return self.yield_force * s, _Branch(e, s, direction, er, sr, largest, smallest)
 
+    def _turning(self, last: _Branch, e: Array, rate: Array) -> tuple[Array, Array]:
+        """The direction of motion, and whether a new branch starts."""
+        direction = jnp.where(e == last.drift, last.direction, jnp.sign(e - last.drift))
+        return direction, direction != last.direction
+
+    def biased(self, margin: Value) -> "_Biased":
+        return _Biased.model_construct(**vars(self), margin=margin * self.yield_force / self.stiffness)
+
     def guesses(self, stiffness: float, drift: float) -> list[dict[str, float]]:
         return [
             {**guess, "r0": 15.0, "cr1": 0.925, "cr2": 0.15} for guess in super().guesses(stiffness, drift)
         ]
+
+
+class _Biased(MenegottoPinto):
+    """It starts a new branch wherever its forward rate falls below `margin`, which may be negative."""
+
+    margin: Value
+
+    def _turning(self, last: _Branch, e: Array, rate: Array) -> tuple[Array, Array]:
+        direction, turned = super()._turning(last, e, rate)
+        slow = jnp.abs(rate) < jnp.abs(self.margin)
+        ignored = slow & (self.margin < 0) & (last.direction != 0)
+        return jnp.where(ignored, last.direction, direction), (turned | slow) & ~ignored
