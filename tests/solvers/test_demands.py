@@ -84,3 +84,25 @@ def test_a_sensor_across_a_story_reads_its_drift():
     across = swaylab.simulate(BUILDING, motions(1)[0], channels)["across"].values
     drift = swaylab.simulate(BUILDING, motions(1)[0])["story.2.drift"].values
     assert across == pytest.approx(drift, abs=2e-3 * np.abs(drift).max())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name, scale", [("RSN407_COALINGA_D-OLC270", 1), ("RSN4099_PARK2004_TM2090", 5)])
+def test_a_slight_reversal_between_steps_does_not_pass_as_converged(shared_data, name, scale, tmp_path):
+    taper = 1 - 0.75 * (np.arange(10) / 10) ** 2
+    law = {
+        "spring": "menegotto-pinto",
+        "stiffness": 2e8 * taper,
+        "yield_force": 1.5e6 * taper,
+        "hardening": 0.05,
+    }
+    building = swaylab.ShearBuilding(stories=10, mass=1e5, damping_model={"ratio": 0.05}, **law)
+    motion = swaylab.read(shared_data / "peer-ground-motions" / f"{name}.AT2")
+    ground = motion["acceleration"].values
+    fine = np.interp(np.arange(16 * (len(ground) - 1) + 1) / 16, np.arange(len(ground)), ground)
+    exact = swaylab.simulate(building, record(fine, motion.dt / 16), scale=scale)
+    swaylab.suite(building, motion, tmp_path, scales=[scale])
+    for story in range(1, 11):
+        assert table(tmp_path)[f"story.{story}.drift (m)"] == pytest.approx(
+            exact.peak(f"story.{story}.drift"), 0.01
+        )
