@@ -76,7 +76,7 @@ def hybrid(_):
 
 
 def records(count):
-    """Three linear stories. Each record of 10 s has nine unknowns of its own: its start and its offsets."""
+    """Three linear stories. Each record of 10 s has unknowns of its own: its start and its offsets."""
     mass, stiffness, damping = [3e3, 3e3, 2e3], [1.2e6, 8e5, 6e5], [5e3, 3.5e3, 2.5e3]
     channels = {f"a{n}": swaylab.Channel(unit="m/s2", at=n, frame="absolute") for n in (1, 2, 3)}
     channels["ground"] = swaylab.Channel(unit="m/s2", at="ground")
