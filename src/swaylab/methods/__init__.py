@@ -1,9 +1,12 @@
 """One module or package a method. The table names each class, so that only the one in use is imported."""
 
 import pkgutil
+from typing import TYPE_CHECKING
 
 from swaylab.base.errors import InputError
-from swaylab.models.base import Model
+
+if TYPE_CHECKING:
+    from swaylab.models.base import Model
 
 METHODS = {
     "grey-box": "swaylab.methods.grey_box:GreyBox",
@@ -15,8 +18,11 @@ METHODS = {
 }
 
 
-def model_class(kind: str) -> type[Model]:
+def model_class(kind: str) -> type["Model"]:
     """The class of a saved model. Importing a method defines its models, so the likeliest is tried first."""
+    # It loads JAX, which finding modes does without.
+    from swaylab.models.base import Model
+
     for name in sorted(METHODS, key=lambda name: name != kind):
         pkgutil.resolve_name(METHODS[name])
         if kind in Model.kinds:

@@ -131,10 +131,12 @@ def _same(one: Resonance, other: Resonance, duration: float) -> bool:
     return bool(alike and one.is_tone == other.is_tone and gap < one.decay + other.decay)
 
 
-def stable_poles(ladder: Mapping[int, np.ndarray]) -> Iterator[tuple[float, int, bool]]:
-    """For the diagram: each pole's frequency and order, and whether the order below has it too."""
-    for order, poles in ladder.items():
-        below = ladder.get(order - 2, np.zeros(0))
-        for pole in poles[np.abs(poles.real) < MAX_DAMPING * np.abs(poles)]:
-            stable = np.any(np.abs(below - pole) < max(-0.15 * pole.real, 0.001 * abs(pole)))
-            yield abs(pole) / (2 * np.pi), order, bool(stable)
+def stable_poles(ladder: Mapping[int, np.ndarray]) -> np.ndarray:
+    """For the diagram: rows of each pole's frequency and order, and whether the order below has it too."""
+    rows = [np.zeros((0, 3))]
+    for order, every in ladder.items():
+        poles = every[np.abs(every.real) < MAX_DAMPING * np.abs(every)]
+        gaps = np.abs(poles[:, None] - ladder.get(order - 2, np.zeros(0))).min(axis=1, initial=np.inf)
+        stable = gaps < np.maximum(-0.15 * poles.real, 0.001 * np.abs(poles))
+        rows.append(np.column_stack([np.abs(poles) / (2 * np.pi), np.full(len(poles), order), stable]))
+    return np.concatenate(rows)

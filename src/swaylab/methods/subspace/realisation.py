@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, linalg
 
 # Samples between past and future. What is smooth in the spectrum is forgotten by then, and biases no pole.
@@ -153,8 +152,14 @@ def _whitener(covariance: np.ndarray) -> np.ndarray:
 
 
 def _filtered(signals: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each window of `signals` times the complex `weights`."""
-    windows = sliding_window_view(signals.ravel(), len(weights))[:: signals.shape[1]]
-    parts = np.stack([weights.real, weights.imag], axis=1)
-    chunks = [windows[start : start + 1024].copy() @ parts for start in range(0, len(windows), 1024)]
-    return np.concatenate(chunks) @ np.array([1, 1j])
+    """Each window of `signals` times the complex `weights`, as two matrix products over blocks of windows."""
+    samples, width = signals.shape
+    lags = len(weights) // width
+    blocks = np.zeros((samples // lags + 1, len(weights)), np.float32)
+    blocks.ravel()[: signals.size] = signals.ravel()
+    shifts = np.zeros((2 * len(weights), lags), np.complex64)
+    for lag in range(lags):
+        shifts[lag * width : lag * width + len(weights), lag] = weights
+    own, following = np.split(shifts.view(np.float32), 2)
+    filtered = blocks[:-1] @ own + blocks[1:] @ following
+    return filtered.view(np.complex64).ravel()[: samples - lags + 1].astype(complex)

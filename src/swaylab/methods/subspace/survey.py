@@ -55,13 +55,14 @@ def find_modes(
         for core in cores:
             resonances, ladder = search_band(cut_band(spectra, duration, core))
             found += resonances
-            poles += [row for row in stable_poles(ladder) if max(low, core[0]) < row[0] <= min(high, core[1])]
+            rows = stable_poles(ladder)
+            poles.append(rows[(rows[:, 0] > max(low, core[0])) & (rows[:, 0] <= min(high, core[1]))])
             advance(1)
 
     found = [resonance for resonance in distinct(found, duration) if low <= resonance.hertz <= high]
     modes = [_mode(resonance, sizes, tuple(places)) for resonance in found if not resonance.is_tone]
     tones = [resonance.hertz for resonance in found if resonance.is_tone]
-    return Survey(modes, tones, (low, high), _warnings(modes, tones, low, high), np.reshape(poles, (-1, 3)))
+    return Survey(modes, tones, (low, high), _warnings(modes, tones, low, high), np.concatenate(poles))
 
 
 def _usable_band(values: np.ndarray, dt: float, band: tuple[float, float] | None) -> tuple[float, float]:
