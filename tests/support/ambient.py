@@ -44,3 +44,12 @@ def free_decay(seed, hertz, shapes, damping=0.02, duration=20.0, dt=0.01, noise=
     )
     values = ringing @ np.transpose(shapes)
     return values + noise * values.std(axis=0) * random.normal(size=values.shape)
+
+
+def machine(seed, hertz, wander, duration, dt, harmonics=(1,), slowness=60.0):
+    """One column of unit RMS for each harmonic. The speed's RMS `wander` takes about `slowness` seconds."""
+    random = np.random.default_rng(seed)
+    time = dt * np.arange(round(duration / dt))
+    rates, phases = random.uniform(0, 1 / slowness, 8), random.uniform(size=8)
+    speed = hertz * (1 + wander / 2 * np.sin(2 * np.pi * (np.outer(time, rates) + phases)).sum(axis=1))
+    return np.sqrt(2) * np.sin(2 * np.pi * np.outer(np.cumsum(speed) * dt, harmonics))

@@ -6,6 +6,7 @@ The cut is made in the spectrum, so no filter adds poles of its own.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import fft
@@ -21,17 +22,25 @@ SAMPLES_PER_COMPONENT = 60
 
 @dataclass(frozen=True, eq=False)
 class Band:
-    """`channels` is (time, channel), shifted down by `shift` Hz. `components` are the main ones, whitened."""
+    """`channels` is (time, channel), shifted down by `shift` Hz. `components` are the main ones, whitened.
+
+    `lines` is the spectrum of the channels, as (frequency, channel).
+    """
 
     core: tuple[float, float]
     shift: float
     dt: float
     channels: np.ndarray
     components: np.ndarray
+    lines: np.ndarray
 
     @property
     def duration(self) -> float:
         return self.dt * len(self.components)
+
+    @cached_property
+    def component_lines(self) -> np.ndarray:
+        return fft.rfft(self.components.astype(np.float32), axis=0)
 
     def continuous(self, eigenvalues: np.ndarray) -> np.ndarray:
         """The poles, in 1/s, of the record itself."""
@@ -61,6 +70,7 @@ def filter_edge(spectra: np.ndarray, duration: float) -> float:
     power = np.einsum("fc,fc->f", spectra, spectra.conj()).real
     steps = np.arange(0, max(np.log2(len(power) / 64), 0), 1 / 8)
     edges = np.round(64 * 2**steps).astype(int)
+    edges = edges[edges < len(power)]
     levels = [np.median(part) for part in np.split(power, edges)[1:]]
     for index in range(8, len(levels)):
         if min(levels[index - 8 : index - 4]) > 300 * max(levels[index:]):
@@ -81,12 +91,13 @@ def cut_band(spectra: np.ndarray, duration: float, core: tuple[float, float]) ->
     width = fft.prev_fast_len(last - int(MARGINS[0] * core[0] * duration), real=True)
     first = last - width if core[0] else 0
     width = last - first
-    channels = fft.irfft(spectra[first : last + 1], 2 * width, axis=0)
+    lines = spectra[first : last + 1]
+    channels = fft.irfft(lines, 2 * width, axis=0)
     reach = (core[0] / OVERLAP, core[1] * OVERLAP)
     within = spectra[int(core[0] * duration / 1.15) : int(core[1] * duration * 1.15) + 1]
     leading = _leading(within, max(len(channels) // SAMPLES_PER_COMPONENT, 1))
     components = _whitened((channels @ leading.astype(channels.dtype)).astype(float))
-    return Band(reach, first / duration, duration / (2 * width), channels, components)
+    return Band(reach, first / duration, duration / (2 * width), channels, components, lines)
 
 
 def _leading(spectra: np.ndarray, most: int) -> np.ndarray:

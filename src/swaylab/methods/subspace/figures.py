@@ -4,7 +4,7 @@ import numpy as np
 from scipy import fft
 
 from swaylab.base.units import SI_UNITS, channel_unit
-from swaylab.methods.subspace.survey import Survey
+from swaylab.methods.subspace.results import Survey
 from swaylab.models.display import Curve, Plot, Section
 from swaylab.records.record import Record
 

@@ -1,32 +1,56 @@
 """Which poles belong to the structure, which to a machine, and which to nothing."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import fft
 
 from swaylab.methods.subspace.bands import Band
+from swaylab.methods.subspace.peaks import prominence, steadiest_envelope
 from swaylab.methods.subspace.realisation import Pole, realise
+from swaylab.methods.subspace.results import Rejected
+from swaylab.methods.subspace.shapes import mac, scatter
 
 MAX_DAMPING = 0.2
 HIGHER_ORDERS = 8
 # A structure is more damped than this, unless the record plainly shows it ringing down.
 TONE_DAMPING = 0.002
-# The scatter of an envelope over its mean: 0.52 for a mode under random load, 0 for a steady machine.
-STEADY_ENVELOPE = 0.22
 SAME_SHAPE = 0.8
+# A pole whose correlation is only this share of what chance can reach is still a doubtful mode, if its peak
+# is plain. Peaks are in standard deviations.
+NEAR_CHANCE = 0.85
+PEAK, PLAIN_PEAK = 2, 3.5
+
+OVERDAMPED = f"has over {MAX_DAMPING:.0%} damping, as the shape of the load or of a filter gives"
+UNSTABLE = "does not recur in models of higher order"
+BY_CHANCE = "is no more predictable than noise can be in a record of this length"
+NO_PEAK = "has no peak that stands above the spectrum on both sides"
+GROWING = "grows with time, and a mode decays"
+FAINT = "it has a peak, but is hardly more predictable than noise"
+UNSETTLED = "some models of higher order lack it"
+BLEND = "a larger model takes it for two modes"
+STEADY = "its amplitude is steadier than a random load gives, as a machine's is"
 
 
 @dataclass(frozen=True, eq=False)
 class Resonance:
-    """`pole` is -zeta w + i w_d. `deviation` is the standard deviation of either part, in 1/s."""
+    """`pole` is -zeta w + i w_d. `deviation` is the standard deviation of either part, in 1/s.
+
+    `covariance` is that of the real part of `shape`. A machine's tone has the `wander` of its speed, in 1/s.
+    """
 
     pole: complex
     deviation: float
     shape: np.ndarray
+    covariance: np.ndarray
     strength: float
-    is_tone: bool
+    doubts: tuple[str, ...] = ()
+    wander: float | None = None
+
+    @property
+    def is_tone(self) -> bool:
+        return self.wander is not None
 
     @property
     def hertz(self) -> float:
@@ -37,8 +61,12 @@ class Resonance:
         return -self.pole.real
 
 
-def search_band(band: Band) -> tuple[list[Resonance], dict[int, np.ndarray]]:
-    """The resonances in a band's core, and the poles of each model order."""
+def rejection(pole: complex, reason: str) -> Rejected:
+    return Rejected(abs(pole) / (2 * np.pi), -pole.real / abs(pole), reason)
+
+
+def search_band(band: Band) -> tuple[list[Resonance], list[Rejected], dict[int, np.ndarray]]:
+    """The resonances in a band's core, its other poles, and the poles of each model order."""
     found = realise(band.components)
     rows = len(found.correlations)
     # Two spare states, lest the count cut a pair of poles in half.
@@ -47,76 +75,91 @@ def search_band(band: Band) -> tuple[list[Resonance], dict[int, np.ndarray]]:
     ladder = {n: band.continuous(found.eigenvalues(n)) for n in orders}
     higher = [poles for n, poles in ladder.items() if n > order]
 
-    spectra = fft.rfft(band.components, axis=0)
-    candidates = found.poles(order) if found.order else []
     resonances: list[Resonance] = []
-    # Each pole holds series as long as the record, so they are let go one by one.
-    while candidates:
-        pole = candidates.pop()
-        resonances += _examine(pole, band, spectra, higher)
-    return resonances, ladder
+    rejected: list[Rejected] = []
+    # Spare states may split a mode into two poles that each seem weak, so the orders nearby are asked too.
+    for n in (order, order - 2, order - 4, order + 2) if found.order else (order,):
+        known = [resonance.pole for resonance in resonances if FAINT not in resonance.doubts]
+        candidates = found.poles(n) if n in ladder else []
+        # Each pole holds series as long as the record, so they are let go one by one.
+        while candidates:
+            pole = candidates.pop()
+            value = complex(band.continuous(np.array(pole.eigenvalue)))
+            inside = band.core[0] <= value.imag / (2 * np.pi) <= band.core[1]
+            if not inside or any(_overlap(value, other, band.duration) for other in known):
+                continue
+            verdict = _examine(pole, value, band, higher)
+            if isinstance(verdict, str):
+                rejected += [rejection(value, verdict)] if n == order else []
+            elif n < order and _blends(value, ladder[order]):
+                resonances.append(replace(verdict, doubts=(*verdict.doubts, BLEND)))
+            else:
+                resonances.append(verdict)
+    return resonances, rejected, ladder
 
 
-def _examine(
-    pole: Pole, band: Band, spectra: np.ndarray, higher: Sequence[np.ndarray]
-) -> Iterator[Resonance]:
-    value = complex(band.continuous(np.array(pole.eigenvalue)))
-    hertz, decay = value.imag / (2 * np.pi), -value.real
-    if not band.core[0] <= hertz <= band.core[1] or abs(decay) > MAX_DAMPING * abs(value):
-        return
+def _blends(pole: complex, finer: np.ndarray) -> bool:
+    """Whether a larger model has two poles here that are each a peak of their own."""
+    near = finer[np.abs(finer.imag - pole.imag) < 2 * abs(pole.real)]
+    return not all(_overlap(one, other, np.inf) for one, other in itertools.combinations(near, 2))
+
+
+def _overlap(one: complex, other: complex, duration: float) -> bool:
+    return abs(one.imag - other.imag) < max(abs(one.real) + abs(other.real), 2 * np.pi / duration)
+
+
+def _examine(pole: Pole, value: complex, band: Band, higher: Sequence[np.ndarray]) -> Resonance | str:
+    """The pole as a mode or a tone, or else the reason that it is neither."""
+    cycles, decay = value.imag / (2 * np.pi) * band.duration, -value.real
+    if abs(decay) > MAX_DAMPING * abs(value):
+        return OVERDAMPED
     reach = max(decay, 0.002 * abs(value), 3 / band.duration)
-    if 2 * sum(bool(np.any(np.abs(poles - value) < reach)) for poles in higher) < len(higher):
-        return
+    recurs = sum(bool(np.any(np.abs(poles - value) < reach)) for poles in higher)
+    if recurs < 0.5 * len(higher):
+        return UNSTABLE
+    # The first test spares the work of the second.
+    if pole.correlation < NEAR_CHANCE * pole.realisation.chance(len(band.components)):
+        return BY_CHANCE
+    above_chance = pole.correlation / pole.realisation.chance(pole.samples)
+    if above_chance < NEAR_CHANCE:
+        return BY_CHANCE
 
-    if pole.correlation < pole.realisation.chance(pole.samples):
-        return
-
-    line = spectra @ pole.shape(band.components).conj()
-    centre = (hertz - band.shift) * band.duration
+    spectrum = band.component_lines @ pole.shape(band.components).conj().astype(np.complex64)
+    centre = cycles - band.shift * band.duration
     half_width = max(decay / (2 * np.pi) * band.duration, 1.5)
-    if not _stands_out(np.abs(line) ** 2, centre, half_width, hertz * band.duration):
-        return
+    height = prominence(np.abs(spectrum) ** 2, centre, half_width, cycles)
+    if height < PEAK:
+        return NO_PEAK
+    if above_chance < 1 and height < PLAIN_PEAK:
+        return BY_CHANCE
 
     deviation = pole.deviation() / abs(pole.eigenvalue) / band.dt
-    steady = _is_steady(line, centre, max(4 * half_width, 0.015 * hertz * band.duration))
+    envelope = steadiest_envelope(spectrum, centre, half_width, cycles)
     # A machine whose speed wanders has a broad line too, but its envelope does not fall with it.
     rings_down = decay > max(5 * deviation, 0.1 / band.duration) and not (
-        steady and decay * band.duration > 1.5
+        envelope.steady and decay * band.duration > 1.5
     )
-    is_tone = not rings_down and (steady or decay + 2 * deviation < TONE_DAMPING * abs(value))
-    if is_tone or decay > 0:
-        yield Resonance(value, deviation, pole.shape(band.channels), pole.correlation, is_tone)
-
-
-def _stands_out(power: np.ndarray, centre: float, half_width: float, cycles: float) -> bool:
-    """Whether the spectrum falls on both sides, as it does not at the corner of a filter."""
-
-    def stretch(near: float, far: float) -> np.ndarray:
-        low, high = sorted(max(round(centre + half_width * end), 1) for end in (near, far))
-        return power[low : high + 1] if high > 1 else power[:0]
-
-    peak = stretch(-1, 1)
-
-    def falls(side: np.ndarray) -> bool:
-        if not len(side) or not len(peak):
-            return False
-        return bool(peak.mean() > side.mean() * 1.5 * np.exp(2 * np.sqrt(1 / len(peak) + 1 / len(side))))
-
-    # A neighbouring mode may fill the nearest stretches.
-    distances = [1.5, *(k for k in (3, 6, 12) if k * half_width < 0.3 * cycles)]
-    return all(any(falls(stretch(sign * k, 2 * sign * k)) for k in distances) for sign in (-1, 1))
-
-
-def _is_steady(line: np.ndarray, centre: float, reach: float) -> bool:
-    near = line[max(round(centre - reach), 0) : round(centre + reach) + 1]
-    envelope = np.abs(fft.ifft(near, 4 * len(near)))
-    return bool(envelope.std() < STEADY_ENVELOPE * envelope.mean())
+    shape = pole.shape(band.channels)
+    if not rings_down and (envelope.steady or decay + 2 * deviation < TONE_DAMPING * abs(value)):
+        if above_chance < 1:
+            return BY_CHANCE
+        line = 2 * np.pi / band.duration
+        wander = envelope.reach * line if envelope.steady else 0.0
+        if wander > 4 * line:
+            value += 1j * (envelope.centre - centre) * line
+        return Resonance(value, deviation, shape, np.zeros((0, 0)), pole.correlation, wander=wander)
+    if decay <= 0:
+        return GROWING
+    tests = {FAINT: above_chance < 1, UNSETTLED: recurs < 0.75 * len(higher), STEADY: envelope.suspect}
+    doubts = tuple(doubt for doubt, failed in tests.items() if failed)
+    covariance = scatter(band.lines, pole.line_weights(), shape)
+    return Resonance(value, deviation, shape, covariance, pole.correlation, doubts)
 
 
 def distinct(resonances: Sequence[Resonance], duration: float) -> list[Resonance]:
     """One of each, in rising frequency: two bands may find one mode, and a high order may split one."""
     kept: list[Resonance] = []
-    for resonance in sorted(resonances, key=lambda entry: -entry.strength):
+    for resonance in sorted(resonances, key=lambda r: (-(r.wander or 0), FAINT in r.doubts, -r.strength)):
         if not any(_same(resonance, other, duration) for other in kept):
             kept.append(resonance)
     return sorted(kept, key=lambda entry: entry.hertz)
@@ -125,10 +168,16 @@ def distinct(resonances: Sequence[Resonance], duration: float) -> list[Resonance
 def _same(one: Resonance, other: Resonance, duration: float) -> bool:
     gap = abs(one.pole.imag - other.pole.imag)
     if one.is_tone and other.is_tone:
-        return gap < max(0.01 * abs(one.pole), 4 * np.pi / duration)
-    sizes = np.linalg.norm(one.shape) * np.linalg.norm(other.shape)
-    alike = abs(np.vdot(one.shape, other.shape)) ** 2 > SAME_SHAPE * sizes**2
-    return bool(alike and one.is_tone == other.is_tone and gap < one.decay + other.decay)
+        return gap < max(0.01 * abs(one.pole), 4 * np.pi / duration, other.wander or 0)
+    if FAINT in one.doubts:
+        # Its peak may be its neighbour's.
+        return gap < one.decay + max(other.decay, other.wander or 0)
+    if mac(one.shape, other.shape) < SAME_SHAPE:
+        return False
+    if one.is_tone or other.is_tone:
+        # One stretch of a machine's wander may pass for a mode, but not for one that is wider than it all.
+        return max(gap, 2 * one.decay) < (other.wander or 0)
+    return gap < one.decay + other.decay
 
 
 def stable_poles(ladder: Mapping[int, np.ndarray]) -> np.ndarray:

@@ -82,6 +82,13 @@ class Pole:
         real, imaginary = np.stack([past.real, past.imag]).astype(channels.dtype) @ present
         return real + 1j * imaginary.astype(float)
 
+    def line_weights(self) -> np.ndarray:
+        """The weight in `shape` of each line of the channels' spectrum."""
+        past, size = self._variates[1], len(self.realisation.signals)
+        padded = np.zeros(size, np.complex64)
+        padded[self._lags + GAP :][: len(past)] = past
+        return fft.ifft(padded)[: size // 2 + 1]
+
     def deviation(self) -> float:
         """The standard deviation of the real, or the imaginary, part of the eigenvalue.
 

@@ -2,31 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from swaylab.base import progress
 from swaylab.base.errors import InputError, Notice
-from swaylab.estimation.results import Z95, Estimate, Mode
+from swaylab.estimation.results import Z95, Estimate
 from swaylab.methods.subspace.bands import cut_band, filter_edge, octaves, spectra_of
-from swaylab.methods.subspace.picking import Resonance, distinct, search_band, stable_poles
+from swaylab.methods.subspace.picking import Resonance, distinct, rejection, search_band, stable_poles
+from swaylab.methods.subspace.results import MeasuredMode, Rejected, Survey
+from swaylab.methods.subspace.shapes import nearest_real, normalised, widened
 
 LEAST_SAMPLES = 100
 LEAST_CYCLES = 8
 # Of the Nyquist frequency. Above it lies the edge of most anti-alias filters.
 TOP = 0.9
-
-
-@dataclass(frozen=True, eq=False)
-class Survey:
-    """`band` is where modes were sought, in Hz. `poles` has rows of (Hz, model order, stable or not)."""
-
-    modes: Sequence[Mode]
-    tones_hz: Sequence[float]
-    band: tuple[float, float]
-    warnings: Sequence[Notice]
-    poles: np.ndarray
+MACHINE = "has a steady amplitude or no damping, as a machine or electrical hum has"
+UNFIXED = "the record is too short to fix its damping"
 
 
 def find_modes(
@@ -50,19 +42,36 @@ def find_modes(
         core for core in octaves(TOP / (2 * dt), duration) if core[1] * 1.1 > low and core[0] < high * 1.1
     ]
     found: list[Resonance] = []
+    rejected: list[Rejected] = []
     poles = []
     with progress.task("Finding modes", len(cores)) as advance:
         for core in cores:
-            resonances, ladder = search_band(cut_band(spectra, duration, core))
+            resonances, others, ladder = search_band(cut_band(spectra, duration, core))
             found += resonances
+            rejected += [other for other in others if core[0] < other.frequency_hz <= core[1]]
             rows = stable_poles(ladder)
             poles.append(rows[(rows[:, 0] > max(low, core[0])) & (rows[:, 0] <= min(high, core[1]))])
             advance(1)
 
-    found = [resonance for resonance in distinct(found, duration) if low <= resonance.hertz <= high]
-    modes = [_mode(resonance, sizes, tuple(places)) for resonance in found if not resonance.is_tone]
+    every = distinct(found, duration)
+    found = [resonance for resonance in every if low <= resonance.hertz <= high]
+    modes = [_mode(resonance, every, sizes, tuple(places)) for resonance in found if not resonance.is_tone]
     tones = [resonance.hertz for resonance in found if resonance.is_tone]
-    return Survey(modes, tones, (low, high), _warnings(modes, tones, low, high), np.concatenate(poles))
+    rejected = [other for other in rejected if low <= other.frequency_hz <= high]
+    warnings = survey_warnings(modes, tones, low, high)
+    return Survey(modes, tones, (low, high), warnings, np.concatenate(poles), _turned_down(rejected, found))
+
+
+def _turned_down(rejected: Sequence[Rejected], found: Sequence[Resonance]) -> list[Rejected]:
+    """The tones, and the poles that are no part of a tone or of a mode."""
+
+    def part_of(other: Rejected, resonance: Resonance) -> bool:
+        gap = 2 * math.pi * abs(other.frequency_hz - resonance.hertz)
+        return gap < max(resonance.decay, resonance.wander or 0)
+
+    apart = [other for other in rejected if not any(part_of(other, resonance) for resonance in found)]
+    tones = [rejection(resonance.pole, MACHINE) for resonance in found if resonance.is_tone]
+    return sorted([*apart, *tones], key=lambda other: other.frequency_hz)
 
 
 def _usable_band(values: np.ndarray, dt: float, band: tuple[float, float] | None) -> tuple[float, float]:
@@ -85,7 +94,21 @@ def _usable_band(values: np.ndarray, dt: float, band: tuple[float, float] | None
     return max(low, band[0]), min(high, band[1])
 
 
-def _mode(resonance: Resonance, sizes: np.ndarray, places: tuple[str, ...]) -> Mode:
+def _among_neighbours(resonance: Resonance, every: Sequence[Resonance]) -> np.ndarray:
+    """A shape's covariance, allowing that the eigenvectors of close poles mix more than their motions do."""
+    covariance, own = resonance.covariance, nearest_real(resonance.shape)
+    for other in every:
+        reach = abs(resonance.pole + other.pole.conjugate())
+        gap = math.hypot(abs(resonance.pole - other.pole), resonance.deviation, other.deviation)
+        if other is not resonance and not other.is_tone and reach > 1.05 * gap:
+            towards = nearest_real(other.shape)
+            covariance = widened(covariance, towards - own * (own @ towards) / (own @ own), reach / gap)
+    return covariance
+
+
+def _mode(
+    resonance: Resonance, every: Sequence[Resonance], sizes: np.ndarray, places: tuple[str, ...]
+) -> MeasuredMode:
     hertz, reach = resonance.hertz, Z95 * resonance.deviation
     frequency = Estimate(hertz, hertz - reach / (2 * math.pi), hertz + reach / (2 * math.pi), "Hz")
     ratio = resonance.decay / abs(resonance.pole)
@@ -96,12 +119,17 @@ def _mode(resonance: Resonance, sizes: np.ndarray, places: tuple[str, ...]) -> M
         damping = Estimate(ratio, ratio * (1 - half) ** 2, ratio * (1 + half) ** 2)
 
     # The nearest real shape, found while the channels are at one size.
-    turned = resonance.shape * np.exp(-0.5j * np.angle(np.sum(resonance.shape**2)))
-    shape = turned.real * sizes / sizes.max()
-    return Mode(frequency, damping, tuple((shape / shape[np.abs(shape).argmax()] + 0.0).tolist()), places)
+    sizes = sizes / sizes.max()
+    shape, covariance = normalised(
+        nearest_real(resonance.shape) * sizes, _among_neighbours(resonance, every) * np.outer(sizes, sizes)
+    )
+    doubts = resonance.doubts + (UNFIXED,) * (damping.low is None)
+    return MeasuredMode(frequency, damping, shape, places, doubts, shape_covariance=covariance)
 
 
-def _warnings(modes: Sequence[Mode], tones: Sequence[float], low: float, high: float) -> list[Notice]:
+def survey_warnings(
+    modes: Sequence[MeasuredMode], tones: Sequence[float], low: float, high: float
+) -> list[Notice]:
     warnings = []
     if tones:
         warnings.append(

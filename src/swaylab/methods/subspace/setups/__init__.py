@@ -1,0 +1,6 @@
+"""Records that were made one after another, with some sensors moved between them and some left in place."""
+
+from swaylab.methods.subspace.setups.merging import merge_setups
+from swaylab.methods.subspace.setups.setup import Setup
+
+__all__ = ["Setup", "merge_setups"]

@@ -1,0 +1,119 @@
+"""The modes of a structure from those of its setups."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from swaylab.base.errors import InputError, Notice, listed
+from swaylab.estimation.results import Z95, Estimate
+from swaylab.methods.subspace.results import MeasuredMode, Rejected, Survey
+from swaylab.methods.subspace.setups.joining import join
+from swaylab.methods.subspace.setups.pairing import Group, deviation, pair_modes, unlikeness, unshifted
+from swaylab.methods.subspace.setups.setup import Part, Setup
+from swaylab.methods.subspace.shapes import normalised
+from swaylab.methods.subspace.survey import survey_warnings
+
+UNLIKE = "the references move differently in it from setup to setup"
+UNTIED = "the references do not show it well enough to give its shape at"
+
+
+def merge_setups(setups: Sequence[Setup], places: Sequence[str]) -> Survey:
+    """The modes that most setups show, with shapes at `places`. A place in several setups is a reference."""
+    low, high = max(s.survey.band[0] for s in setups), min(s.survey.band[1] for s in setups)
+    if low >= high:
+        raise InputError("the setups share no usable band; leave out the shortest, or the slowest sampled")
+    groups, shifts = pair_modes(setups)
+    _refuse_moved_references(groups, setups)
+
+    modes, rejected = [], [replace(r, setup=s.record.name) for s in setups for r in s.survey.rejected]
+    for group in groups:
+        frequency = _pooled([mode.frequency_hz for mode in group.values()])
+        damping = _pooled([mode.damping_ratio for mode in group.values()])
+        if not low <= frequency.value <= high:
+            continue
+        parts = [Part.of(mode) for mode in group.values()]
+        known = join(parts)
+        for index, setup in enumerate(setups):
+            hertz = math.exp(unshifted(group, shifts) + shifts[index])
+            if index not in group and (part := setup.part_at(hertz, damping.value, known)):
+                parts.append(part)
+        if 2 * len(parts) <= len(setups):
+            reason = f"shows in only {len(parts)} of the {len(setups)} setups"
+            rejected.append(Rejected(frequency.value, damping.value, reason))
+            continue
+        whole = join(parts)
+        shape, covariance = _spread_over(places, whole)
+        doubts = _doubts(group, len(setups), [place for place in places if place not in whole.places])
+        each = tuple(group[i].frequency_hz.value if i in group else None for i in range(len(setups)))
+        modes.append(MeasuredMode(frequency, damping, shape, tuple(places), doubts, each, covariance))
+
+    modes.sort(key=lambda mode: mode.frequency_hz.value)
+    tones = sorted(tone for setup in setups for tone in setup.survey.tones_hz)
+    tones = [tone for before, tone in itertools.pairwise([0.0, *tones]) if tone > 1.01 * before]
+    warnings = [*survey_warnings(modes, tones, low, high), *_untied(modes)]
+    rejected.sort(key=lambda candidate: candidate.frequency_hz)
+    poles = np.concatenate([setup.survey.poles for setup in setups])
+    return Survey(modes, tones, (low, high), warnings, poles, rejected)
+
+
+def _pooled(estimates: Sequence[Estimate]) -> Estimate:
+    """The mean over the setups. Their scatter beyond their own intervals widens it (DerSimonian and Laird)."""
+    logs = np.log([estimate.value for estimate in estimates])
+    variances = np.square([deviation(estimate) for estimate in estimates]) + 1e-18
+    weights = 1 / variances
+    if len(estimates) == 1:
+        return estimates[0]
+    excess = weights @ (logs - np.average(logs, weights=weights)) ** 2 - (len(logs) - 1)
+    between = max(excess, 0) / max(weights.sum() - weights @ weights / weights.sum(), 1e-18)
+    weights = 1 / (variances + between)
+    mean, reach = np.average(logs, weights=weights), Z95 / math.sqrt(weights.sum())
+    if all(estimate.low is None for estimate in estimates):
+        return Estimate(math.exp(mean), unit=estimates[0].unit)
+    return Estimate(math.exp(mean), math.exp(mean - reach), math.exp(mean + reach), estimates[0].unit)
+
+
+def _spread_over(places: Sequence[str], whole: Part) -> tuple[tuple[float, ...], np.ndarray]:
+    """Where nothing is known, the entry is 0 and its interval runs from -1 to 1."""
+    rows = [places.index(place) for place in whole.places]
+    shape, covariance = np.zeros(len(places)), np.eye(len(places)) / Z95**2
+    shape[rows], covariance[np.ix_(rows, rows)] = normalised(whole.shape, whole.covariance)
+    return tuple(shape.tolist()), covariance
+
+
+def _unlike(group: Group) -> bool:
+    return any(unlikeness(one, other) > 1 for one, other in itertools.combinations(group.values(), 2))
+
+
+def _doubts(group: Group, setups: int, unknown: Sequence[str]) -> tuple[str, ...]:
+    doubts = list(min((mode.doubts for mode in group.values()), key=len))
+    if 2 * len(group) < setups:
+        doubts.append(f"only {len(group)} of the {setups} setups found it unaided")
+    if _unlike(group):
+        doubts.append(UNLIKE)
+    if unknown:
+        doubts.append(f"{UNTIED} {listed(unknown, 6)}")
+    return tuple(doubts)
+
+
+def _untied(modes: Sequence[MeasuredMode]) -> list[Notice]:
+    loose = [f"{m.frequency_hz.value:.4g}" for m in modes if any(d.startswith(UNTIED) for d in m.doubts)]
+    message = (
+        f"the references do not tie every setup into the shape at {', '.join(loose)} Hz, so some entries are "
+        "unknown, and stand as 0; keep a reference where the mode moves"
+    )
+    return [Notice("not-identifiable", message)] if loose else []
+
+
+def _refuse_moved_references(groups: Sequence[Group], setups: Sequence[Setup]) -> None:
+    """A logger's channels keep their names when its sensors move."""
+    plain = [g for g in groups if len(g) == len(setups) and not any(mode.doubts for mode in g.values())]
+    unlike = sum(map(_unlike, plain))
+    if unlike and 2 * unlike >= len(plain):
+        raise InputError(
+            f"channels of one name move differently from setup to setup in {unlike} of {len(plain)} modes, so "
+            "one was moved, turned or rescaled; give one name only to sensors that stayed as they were, in "
+            "the files or through `from` in a study"
+        )
