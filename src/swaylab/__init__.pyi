@@ -53,6 +53,8 @@ from .methods.papers.deep_lstm import DeepLstm as DeepLstm
 from .methods.papers.pinn import Pinn as Pinn
 from .methods.papers.sequence import SequenceNetwork as SequenceNetwork
 from .methods.papers.story_network import StoryNetwork as StoryNetwork
+from .methods.subspace.results import MeasuredMode as MeasuredMode
+from .methods.subspace.results import Rejected as Rejected
 from .methods.surrogates.hybrid_surrogate import HybridSurrogate as HybridSurrogate
 from .models.base import Fit as Fit
 from .models.base import Model as Model

@@ -53,3 +53,20 @@ def machine(seed, hertz, wander, duration, dt, harmonics=(1,), slowness=60.0):
     rates, phases = random.uniform(0, 1 / slowness, 8), random.uniform(size=8)
     speed = hertz * (1 + wander / 2 * np.sin(2 * np.pi * (np.outer(time, rates) + phases)).sum(axis=1))
     return np.sqrt(2) * np.sin(2 * np.pi * np.outer(np.cumsum(speed) * dt, harmonics))
+
+
+def setups(seed, hertz, shapes, references, rovers, strengths, shift=0.005, stray=0.002, **case):
+    """A {row of `shapes`: samples} for each setup. `strengths` scale the shaking, but not the sensors' noise.
+
+    From setup to setup the frequencies `shift` together and `stray` apart, and each mode's share varies.
+    """
+    random = np.random.default_rng(seed)
+    noise, made = case.pop("noise", 0.05), []
+    for rows, strength in zip(rovers, strengths, strict=True):
+        rows = [*references, *rows]
+        own = np.multiply(hertz, 1 + shift * random.normal() + stray * random.normal(size=len(hertz)))
+        shares = random.uniform(0.5, 1.5, len(hertz))
+        values = ambient(random.integers(2**31), own, np.asarray(shapes) * shares, noise=0, **case)
+        values = strength * values / values.std() + noise * random.normal(size=values.shape)
+        made.append({row: values[:, row] for row in rows})
+    return made

@@ -44,6 +44,7 @@ NoticeCode = Literal[
     "flagged-channel",
     "unknown-start",
     "machine-tone",
+    "separate-records",
     "coarse-step",
     "limit",
     "late-steps",

@@ -8,6 +8,8 @@ from typing import Any
 from swaylab.base.errors import InputError, Notice
 from swaylab.base.result import Columns, Result, columns_of, counted
 from swaylab.estimation.results import Estimate
+from swaylab.jobs.compare_modes import compare_modes, holds_modes
+from swaylab.jobs.modes import FoundModes
 from swaylab.models.base import Fit, Model
 from swaylab.models.display import Plot
 from swaylab.models.structural import StructuralModel
@@ -15,7 +17,7 @@ from swaylab.report.result_plots import interval_plot
 from swaylab.scoring.changes import Change, ModeChange, change, mode_changes
 from swaylab.study.saving import load
 
-Source = str | os.PathLike[str] | Model | Fit
+Source = str | os.PathLike[str] | Model | Fit | FoundModes
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,9 @@ def compare(before: Source, after: Source) -> Comparison:
     >>> comparison.changes["stiffness"].clear
     False
     """
+    if holds_modes(before) or holds_modes(after):
+        modes, warnings = compare_modes(before, after)
+        return Comparison({}, modes, [], warnings)
     old, new = _structural(before), _structural(after)
     if _form(old) != _form(new):
         raise InputError(

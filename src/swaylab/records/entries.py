@@ -163,7 +163,7 @@ def _events(record: Record, entry: RecordEntry, channels: Channels) -> Iterator[
         yield Record({}, f"{record.name}[{label}{event}]", record.warnings, taken)
 
 
-def _raw_records(entry: RecordEntry, folder: Path, channels: Channels) -> Iterator[Record]:
+def raw_records(entry: RecordEntry, folder: Path, channels: Channels) -> Iterator[Record]:
     for path in files(entry, folder):
         name = (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
         yield from _events(
@@ -180,7 +180,7 @@ def resolve(entry: RecordEntry, folder: Path, channels: Channels) -> Channels:
 
 def first_record(entry: RecordEntry, folder: Path, channels: Channels) -> Record:
     """The entry's first record as read. Its channels have the names that `renamed` gives."""
-    return next(_raw_records(entry, folder, channels))
+    return next(raw_records(entry, folder, channels))
 
 
 def load(entry: RecordEntry, folder: Path, channels: Channels, options: RecordOptions) -> list[Record]:
@@ -190,5 +190,5 @@ def load(entry: RecordEntry, folder: Path, channels: Channels, options: RecordOp
     channels_here = renamed(entry, channels)
     return [
         replace(prepare(record, channels_here, options), name=record.name + span, cut_from=record.name)
-        for record in _raw_records(entry, folder, channels)
+        for record in raw_records(entry, folder, channels)
     ]

@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -33,15 +33,26 @@ def read(path: str | os.PathLike[str], dt: float | str | None = None, *, start_t
     """
     path = Path(path)
     step = None if dt is None else checked_step(dt, str(path))
+    parts = read_parts(path)
+    parts = parts if start_times else {label: undated(part) for label, part in parts.items()}
+    return with_step(as_one(parts, path), step)
+
+
+def read_parts(path: Path) -> dict[str, Record]:
+    """Each file of a zip or folder as a record of its own, by a short label; or the one file."""
     with _failures_named(str(path)):
         bundled = path.is_dir() or path.suffix.lower() == ".zip"
-        parts = _read_bundle(path) if bundled else {"": _read_file(path)}
-        record = merged(parts if start_times else {label: undated(part) for label, part in parts.items()})
+        return _read_bundle(path) if bundled else {"": _read_file(path)}
+
+
+def as_one(parts: Mapping[str, Record], path: Path) -> Record:
+    """The record of files that were made together, under the name `path`."""
+    with _failures_named(str(path)):
+        record = merged(parts)
         if not record.signals and not record.arrays:
             raise InputError("holds no channels; check that it is the record, in a format that swaylab reads")
     notices = tuple(replace(notice, message=f"{path}: {notice.message}") for notice in record.warnings)
-    record = replace(record, name=str(path), warnings=notices, simulated=is_written_record(path))
-    return with_step(record, step)
+    return replace(record, name=str(path), warnings=notices, simulated=is_written_record(path))
 
 
 def with_step(record: Record, dt: float | None) -> Record:

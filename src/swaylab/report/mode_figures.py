@@ -12,27 +12,29 @@ from swaylab.report.numbers import significant, with_interval
 SHAPES_PER_PLOT = 3
 MAX_SHAPES = 12
 
+Numbered = Sequence[tuple[int, Mode]]
+
 
 def modes_section(modes: Sequence[Mode], text: str) -> Section:
+    shaped = [(number, mode) for number, mode in enumerate(modes, 1) if len(mode.shape) > 1][:MAX_SHAPES]
+    shapes: list[Plot | Table] = [*shape_plots(shaped), shape_table(shaped)] if shaped else []
+    return Section("Modes", [mode_table(modes), *shapes], text)
+
+
+def mode_table(modes: Sequence[Mode]) -> Table:
     rows: list[list[Cell]] = []
     for number, mode in enumerate(modes, start=1):
         frequency = mode.frequency_hz
         period = significant(1 / frequency.value, 4) if frequency.value > 0 else None
         rows.append([number, *with_interval(frequency), period, *with_interval(mode.damping_ratio, 0.01)])
     columns = ["Mode", "Frequency (Hz)", "95% interval", "Period (s)", "Damping (%)", "95% interval"]
-    shaped = [(number, mode) for number, mode in enumerate(modes, start=1) if len(mode.shape) > 1]
-    return Section("Modes", [Table("", columns, rows), *_shapes(shaped[:MAX_SHAPES])], text)
+    return Table("", columns, rows)
 
 
-def _shapes(modes: Sequence[tuple[int, Mode]]) -> list[Plot | Table]:
-    if not modes:
-        return []
-    first = modes[0][1]
-    levels = np.arange(1, len(first.shape) + 1)
-    places = first.places or tuple(map(str, levels))
-    floors = all(re.fullmatch(f"(?i)floor[ ._]?{n}", place) for n, place in zip(levels, places, strict=True))
-
-    items: list[Plot | Table] = []
+def shape_plots(modes: Numbered) -> list[Plot]:
+    places, floors = _places(modes[0][1])
+    levels = np.arange(1, len(places) + 1)
+    plots = []
     for start in range(0, len(modes), SHAPES_PER_PLOT):
         curves = []
         for number, mode in modes[start : start + SHAPES_PER_PLOT]:
@@ -42,14 +44,21 @@ def _shapes(modes: Sequence[tuple[int, Mode]]) -> list[Plot | Table]:
                 Curve(f"{number}: {significant(mode.frequency_hz.value, 3)} Hz", x, y, "line-points")
             )
         labels = ("Amplitude", "Floor") if floors else ("Place, as numbered in the table", "Amplitude")
-        items.append(Plot("Mode shapes", *labels, curves))
+        plots.append(Plot("Mode shapes", *labels, curves))
+    return plots
 
+
+def shape_table(modes: Numbered) -> Table:
+    places, floors = _places(modes[0][1])
     rows: list[list[Cell]] = [
         [place if floors else f"{index + 1}: {place}", *(f"{mode.shape[index]:z.3f}" for _, mode in modes)]
         for index, place in enumerate(places)
     ]
     columns = ["Place", *(f"Mode {number}" for number, _ in modes)]
-    return [
-        *items,
-        Table("Shapes, each scaled to a largest entry of 1", columns, rows[::-1] if floors else rows),
-    ]
+    return Table("Shapes, each scaled to a largest entry of 1", columns, rows[::-1] if floors else rows)
+
+
+def _places(mode: Mode) -> tuple[Sequence[str], bool]:
+    """The names of a shape's entries, and whether they are a building's floors in order."""
+    places = mode.places or [str(n + 1) for n in range(len(mode.shape))]
+    return places, all(re.fullmatch(f"(?i)floor[ ._]?{n}", place) for n, place in enumerate(places, 1))

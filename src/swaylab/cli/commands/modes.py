@@ -1,15 +1,22 @@
 import re
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from swaylab.base.errors import InputError, listed
-from swaylab.cli.arguments import AsJson, OutputFolder, RecordFile, entries
+from swaylab.cli.arguments import AsJson, OutputFolder, entries
 from swaylab.cli.printing import print_json, print_table, print_warnings
 
 
 def command(
-    file: RecordFile,
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...",
+            help="A file, zip or folder; several, as setups with references of one name; or a study.",
+        ),
+    ],
     output: OutputFolder,
     channels: Annotated[
         list[str] | None,
@@ -33,7 +40,7 @@ def command(
     from swaylab.report.numbers import with_interval
 
     found = modes(
-        file,
+        files,
         channels=entries(channels),
         band=None if band is None else _span(band),
         window=None if window is None else _span(window, "--window", "times; give them in seconds", "10,70"),
@@ -45,11 +52,19 @@ def command(
         print_json(found.to_json())
         return
     rows = [
-        [number, *with_interval(mode.frequency_hz), *with_interval(mode.damping_ratio, 0.01)]
+        [number, *with_interval(mode.frequency_hz), *with_interval(mode.damping_ratio, 0.01), mode.confidence]
         for number, mode in enumerate(found.modes, start=1)
     ]
     if rows:
-        print_table("Modes", ["mode", "frequency (Hz)", "95% interval", "damping (%)", "95% interval"], rows)
+        columns = ["mode", "frequency (Hz)", "95% interval", "damping (%)", "95% interval", "confidence"]
+        print_table("Modes", columns, rows)
+    for number, mode in enumerate(found.modes, start=1):
+        if mode.doubts:
+            print(f"Mode {number} is doubtful: {'; '.join(mode.doubts)}")
+    if found.rejected:
+        print(f"Rejected candidates: {len(found.rejected)}, with their reasons in the report")
+    if found.setups:
+        print(f"Setups: {listed(found.setups, 12)}")
     print(f"Channels: {listed(found.channels, 12)}")
     print(f"Usable band: {found.band_hz[0]:.3g} to {found.band_hz[1]:.3g} Hz")
     print(f"Report: {(output / 'report.html').resolve()}")

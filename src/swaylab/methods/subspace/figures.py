@@ -11,7 +11,7 @@ from swaylab.records.record import Record
 MAX_SPECTRA = 16
 
 
-def survey_sections(survey: Survey, record: Record) -> list[Section]:
+def survey_sections(survey: Survey, record: Record, most_spectra: int = MAX_SPECTRA) -> list[Section]:
     names = list(record.signals)
     spectra = {name: _power_spectrum(record[name].values, record.dt, survey.band) for name in names}
     hertz = spectra[names[0]][0]
@@ -45,13 +45,13 @@ def survey_sections(survey: Survey, record: Record) -> list[Section]:
     )
 
     plots = []
-    for name in names[:MAX_SPECTRA]:
+    for name in names[:most_spectra]:
         meaning = channel_unit(record[name].unit)
         unit = SI_UNITS[meaning.quantity].replace("2", "²") if meaning else record[name].unit or "stored unit"
         power = f"Power ({unit if unit.isalpha() or ' ' in unit else f'({unit})'}²/Hz)"
         curve = Curve(name, *spectra[name], tone="measured")
         plots.append(Plot(name, "Frequency (Hz)", power, [curve], log_x=True, log_y=True))
-    note = f"The first {MAX_SPECTRA} of {len(names)} channels." * (len(names) > MAX_SPECTRA)
+    note = f"The first {most_spectra} of {len(names)} channels." * (len(names) > most_spectra)
     return [Section("Stabilisation diagram", evidence, text), Section("Spectra", plots, note)]
 
 

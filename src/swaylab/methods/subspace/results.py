@@ -15,7 +15,10 @@ class MeasuredMode(Mode):
     """A mode found in responses alone. It is sure unless it has `doubts`, which say what is in question.
 
     `shape_covariance` is that of the shape's entries with its length held, so that no entry counts as exact.
-    A mode merged from setups has its frequency in each as `setups_hz`, with None where one did not show it.
+    A mode merged from setups has its frequency in each as `setups_hz`, with None where one did not find it.
+
+    >>> swaylab.modes("ambient.csv").modes[0].confidence
+    'sure'
     """
 
     doubts: tuple[str, ...] = ()
@@ -48,7 +51,10 @@ class MeasuredMode(Mode):
 
 @dataclass(frozen=True)
 class Rejected:
-    """A candidate that is not taken for a mode, and the `reason`. `setup` names its record, among several."""
+    """A candidate that is not taken for a mode, and the `reason`. `setup` names its record, among several.
+
+    >>> reasons = [candidate.reason for candidate in swaylab.modes("ambient.csv").rejected]
+    """
 
     frequency_hz: float
     damping_ratio: float

@@ -60,7 +60,7 @@ def merge_setups(setups: Sequence[Setup], places: Sequence[str]) -> Survey:
 
 
 def _pooled(estimates: Sequence[Estimate]) -> Estimate:
-    """The mean over the setups. Their scatter beyond their own intervals widens it (DerSimonian and Laird)."""
+    """The mean over the setups. Scatter beyond their own intervals widens it (DerSimonian and Laird)."""
     logs = np.log([estimate.value for estimate in estimates])
     variances = np.square([deviation(estimate) for estimate in estimates]) + 1e-18
     weights = 1 / variances
@@ -113,7 +113,7 @@ def _refuse_moved_references(groups: Sequence[Group], setups: Sequence[Setup]) -
     unlike = sum(map(_unlike, plain))
     if unlike and 2 * unlike >= len(plain):
         raise InputError(
-            f"channels of one name move differently from setup to setup in {unlike} of {len(plain)} modes, so "
-            "one was moved, turned or rescaled; give one name only to sensors that stayed as they were, in "
-            "the files or through `from` in a study"
+            f"channels of one name move differently from setup to setup in {unlike} of {len(plain)} modes, "
+            "so one was moved, turned or rescaled; give one name only to sensors that stayed as they were, "
+            "in the files or through `from` in a study"
         )

@@ -19,7 +19,7 @@ SAME_FREQUENCY = 0.03
 
 
 def simultaneous(one: Setup, other: Setup) -> bool | None:
-    """None where they cannot tell: they share no mode, or are short, or ring down from a start of their own."""
+    """None where they cannot tell: they share no mode, are short, or only ring down."""
     verdict = None
     for coherence, by_chance in _coherences(one, other):
         if coherence > by_chance:
