@@ -7,30 +7,38 @@ from scipy.linalg import block_diag
 
 from swaylab.methods.subspace.setups.setup import SEEN, Part
 
+FLOOR = 0.1
+
 
 def join(parts: Sequence[Part]) -> Part:
     """The shape at the places of all the parts that the references tie together.
 
-    Each part is its setup's scale times the whole shape at its places. Both follow by least squares, in which
-    a setup counts by its precision, and the parts' covariances are carried through to first order.
+    Each part is its setup's scale times the whole shape at its places. Both follow by generalised least
+    squares, and the parts' covariances are carried through to first order.
     """
     parts, start, scales = max((_tied(part, parts) for part in parts), key=lambda found: len(found[1]))
     places, count = tuple(start), len(start)
     entries = np.array([places.index(place) for part in parts for place in part.places])
     owners = np.repeat(np.arange(len(parts)), [len(part.places) for part in parts])
     measured = np.concatenate([part.shape for part in parts])
-    weights = np.array([(np.mean(part.covariance.diagonal()) + 1e-8) ** -0.5 for part in parts])[owners]
+    weights = block_diag(*map(_weights, parts))
 
     shape, scale, rows = np.array(list(start.values())), np.array(scales), np.arange(len(measured))
     for _ in range(6):
         jacobian = np.zeros((len(rows), count + len(parts)))
         jacobian[rows, entries], jacobian[rows, count + owners] = scale[owners], shape[entries]
         # The first part keeps its scale, since the whole has none of its own.
-        gain = np.linalg.pinv(np.delete(jacobian, count, axis=1) * weights[:, None]) * weights
+        gain = np.linalg.pinv(weights @ np.delete(jacobian, count, axis=1)) @ weights
         step = gain @ (measured - scale[owners] * shape[entries])
         shape, scale = shape + step[:count], scale + np.r_[0, step[count:]]
     errors = block_diag(*(part.covariance for part in parts))
     return Part(places, shape, gain[:count] @ errors @ gain[:count].T)
+
+
+def _weights(part: Part) -> np.ndarray:
+    """The covariance is itself estimated, so no mix of entries is trusted far beyond the others."""
+    floor = FLOOR * np.mean(part.covariance.diagonal()) + 1e-8
+    return np.linalg.inv(np.linalg.cholesky(part.covariance + floor * np.eye(len(part.places))))
 
 
 def _tied(first: Part, parts: Sequence[Part]) -> tuple[list[Part], dict[str, float], list[float]]:

@@ -17,6 +17,8 @@ from swaylab.methods.subspace.shapes import normalised
 from swaylab.methods.subspace.survey import survey_warnings
 
 UNLIKE = "the references move differently in it from setup to setup"
+WIDEST = 0.3
+LOOSE = f"its shape is uncertain by over {WIDEST:.0%} of the largest entry"
 UNTIED = "the references do not show it well enough to give its shape at"
 
 
@@ -40,13 +42,18 @@ def merge_setups(setups: Sequence[Setup], places: Sequence[str]) -> Survey:
             hertz = math.exp(unshifted(group, shifts) + shifts[index])
             if index not in group and (part := setup.part_at(hertz, damping.value, known)):
                 parts.append(part)
-        if 2 * len(parts) <= len(setups):
+        whole = join(parts)
+        doubts = _doubts(group, len(setups), whole)
+        unknown = [place for place in places if place not in whole.places]
+        if 2 * len(parts) <= len(setups) or (unknown and doubts):
             reason = f"shows in only {len(parts)} of the {len(setups)} setups"
+            reason = (
+                reason if 2 * len(parts) <= len(setups) else f"has no shape in some setups, and {doubts[0]}"
+            )
             rejected.append(Rejected(frequency.value, damping.value, reason))
             continue
-        whole = join(parts)
+        doubts += (f"{UNTIED} {listed(unknown, 6)}",) * bool(unknown)
         shape, covariance = _spread_over(places, whole)
-        doubts = _doubts(group, len(setups), [place for place in places if place not in whole.places])
         each = tuple(group[i].frequency_hz.value if i in group else None for i in range(len(setups)))
         modes.append(MeasuredMode(frequency, damping, shape, tuple(places), doubts, each, covariance))
 
@@ -87,15 +94,16 @@ def _unlike(group: Group) -> bool:
     return any(unlikeness(one, other) > 1 for one, other in itertools.combinations(group.values(), 2))
 
 
-def _doubts(group: Group, setups: int, unknown: Sequence[str]) -> tuple[str, ...]:
-    doubts = list(min((mode.doubts for mode in group.values()), key=len))
-    if 2 * len(group) < setups:
-        doubts.append(f"only {len(group)} of the {setups} setups found it unaided")
-    if _unlike(group):
-        doubts.append(UNLIKE)
-    if unknown:
-        doubts.append(f"{UNTIED} {listed(unknown, 6)}")
-    return tuple(doubts)
+def _doubts(group: Group, setups: int, whole: Part) -> tuple[str, ...]:
+    """Those of the setup that is surest of the mode, and those that merging raises."""
+    _, covariance = normalised(whole.shape, whole.covariance)
+    tests = {
+        f"only {len(group)} of the {setups} setups found it unaided": 2 * len(group) < setups,
+        UNLIKE: _unlike(group),
+        LOOSE: Z95 * math.sqrt(covariance.diagonal().max()) > WIDEST,
+    }
+    own = min((mode.doubts for mode in group.values()), key=len)
+    return (*own, *(doubt for doubt, failed in tests.items() if failed))
 
 
 def _untied(modes: Sequence[MeasuredMode]) -> list[Notice]:
