@@ -44,7 +44,6 @@ class Resonance:
     deviation: float
     shape: np.ndarray
     covariance: np.ndarray
-    strength: float
     doubts: tuple[str, ...] = ()
     wander: float | None = None
 
@@ -147,22 +146,28 @@ def _examine(pole: Pole, value: complex, band: Band, higher: Sequence[np.ndarray
         wander = envelope.reach * line if envelope.steady else 0.0
         if wander > 4 * line:
             value += 1j * (envelope.centre - centre) * line
-        return Resonance(value, deviation, shape, np.zeros((0, 0)), pole.correlation, wander=wander)
+        return Resonance(value, deviation, shape, np.zeros((0, 0)), wander=wander)
     if decay <= 0:
         return GROWING
     tests = {FAINT: above_chance < 1, UNSETTLED: recurs < 0.75 * len(higher), STEADY: envelope.suspect}
     doubts = tuple(doubt for doubt, failed in tests.items() if failed)
     covariance = scatter(band.lines, pole.line_weights(), shape)
-    return Resonance(value, deviation, shape, covariance, pole.correlation, doubts)
+    return Resonance(value, deviation, shape, covariance, doubts)
 
 
 def distinct(resonances: Sequence[Resonance], duration: float) -> list[Resonance]:
     """One of each, in rising frequency: two bands may find one mode, and a high order may split one."""
     kept: list[Resonance] = []
-    for resonance in sorted(resonances, key=lambda r: (-(r.wander or 0), FAINT in r.doubts, -r.strength)):
+    for resonance in sorted(resonances, key=_rank):
         if not any(_same(resonance, other, duration) for other in kept):
             kept.append(resonance)
     return sorted(kept, key=lambda entry: entry.hertz)
+
+
+def _rank(resonance: Resonance) -> tuple[float, bool, float]:
+    """The widest machine first, then the most precise pole for its damping, so as not to bias that."""
+    variance = resonance.deviation**2 / (1.0 if resonance.is_tone else resonance.decay)
+    return -(resonance.wander or 0), FAINT in resonance.doubts, variance
 
 
 def _same(one: Resonance, other: Resonance, duration: float) -> bool:
