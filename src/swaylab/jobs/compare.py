@@ -132,7 +132,13 @@ def _name(source: Source, otherwise: str) -> str:
 
 
 def _structural(source: Source) -> StructuralModel:
-    model = source.model if isinstance(source, Fit) else source if isinstance(source, Model) else load(source)
+    model = (
+        source.model
+        if isinstance(source, Fit)
+        else source
+        if isinstance(source, Model)
+        else load(str(source))
+    )
     if not isinstance(model, StructuralModel):
         raise InputError(
             f"{_name(source, 'given')} is a {model.kind} model, with no parameters or modes to compare; "

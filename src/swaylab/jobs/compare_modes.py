@@ -44,7 +44,7 @@ def compare_modes(before: object, after: object) -> tuple[list[ModeChange], list
             name = f"{mode.frequency_hz.value:.4g} Hz {when}"
             if number not in {getattr(pair, when) for pair in pairs}:
                 alone.append(name)
-            elif mode.confidence == "doubtful":
+            elif getattr(mode, "confidence", None) == "doubtful":
                 doubtful.append(name)
     blind = [f"mode {pair.before}" for pair in pairs if pair.mac is None]
     doubts = {

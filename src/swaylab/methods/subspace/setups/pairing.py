@@ -25,7 +25,8 @@ def pair_modes(setups: Sequence[Setup]) -> tuple[list[Group], np.ndarray]:
     groups: list[Group] = []
     shifts = np.zeros(len(setups))
     for index in sorted(range(len(setups)), key=lambda index: -len(setups[index].survey.modes)):
-        modes, paired = setups[index].survey.modes, {}
+        modes = setups[index].survey.modes
+        paired: dict[int, int] = {}
         if groups and modes:
             shifts[index], paired = _assign(modes, groups, shifts)
         for number, mode in enumerate(modes):
