@@ -27,6 +27,7 @@ from .jobs.modes import FoundModes as FoundModes
 from .jobs.modes import modes as modes
 from .jobs.simulate import simulate as simulate
 from .jobs.suite import suite as suite
+from .jobs.track import track as track
 from .mechanics.damping import DampingModel as DampingModel
 from .mechanics.parameters import Unknown as Unknown
 from .mechanics.springs import Bilinear as Bilinear
@@ -66,6 +67,7 @@ from .records.reading import read as read
 from .records.record import Record as Record
 from .records.record import Signal as Signal
 from .runner.suites.result import SuiteResult as SuiteResult
+from .runner.tracking.result import Tracking as Tracking
 from .study.saving import load as load
 from .study.saving import save as save
 

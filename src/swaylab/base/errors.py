@@ -49,6 +49,10 @@ NoticeCode = Literal[
     "limit",
     "late-steps",
     "unreadable",
+    "sensor-fault",
+    "not-judged",
+    "mode-lost",
+    "baseline",
 ]
 
 

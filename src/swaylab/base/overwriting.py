@@ -18,6 +18,7 @@ _KEYS = {
     "fit": {"parameters", "modes", "scores"},
     "modes": {"modes", "tones_hz", "band_hz"},
     "suite": {"runs", "motions", "fragility"},
+    "track": {"alarms", "baseline", "modes"},
     "hybrid": {"computed", "laboratory", "criteria"},
 }
 
@@ -80,6 +81,8 @@ def refuse_other_results(command: str, folder: Path, names: Iterable[str], *, ed
         "report.html": is_report,
         "model.sway": lambda path: _method(path) is not None,
         "peaks.csv": lambda path: {"record", "scale", "collapsed", "converged"} <= set(_heading(path)),
+        "modes.csv": lambda path: _heading(path)[:3] == ["record", "time", "mode"],
+        "chart.csv": lambda path: _heading(path)[-3:] == ["shift", "outside", "alarm"],
         "history.csv": lambda path: _heading(path)[:2] in ([""], ["time (s)", "command (m)"]),
     }
 

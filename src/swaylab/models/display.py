@@ -52,6 +52,8 @@ class Plot:
     log_y: bool = False
     wide: bool = False
     y_names: Sequence[str] = ()
+    # Whether x is in milliseconds since 1970, and shown as dates.
+    dated: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,7 +31,7 @@ def natural_order(name: object) -> list[tuple[str, int]]:
     return [(text, int(digits or -1)) for text, digits in re.findall(r"(\D*)(\d{0,18})", str(name).lower())]
 
 
-def _is_clutter(name: str) -> bool:
+def is_clutter(name: str) -> bool:
     """Hidden files, what archivers and spreadsheets leave behind, and phone apps' notes on the device."""
     parts = PurePosixPath(name).parts
     notes = re.match(r"readme|licen[cs]e", parts[-1], re.IGNORECASE) if parts else True
@@ -68,7 +68,7 @@ def members(path: Path) -> list[Member]:
     found: list[Member] = []
     size = count = 0
     for depth in itertools.count(0 if path.is_dir() else 1):
-        level = [member for member in level if not _is_clutter(member.name)]
+        level = [member for member in level if not is_clutter(member.name)]
         found += [member for member in level if member.suffix != ".zip"]
         size, count = size + sum(member.size for member in level), count + len(level)
         limits.check_bytes(size)

@@ -134,7 +134,7 @@ def renamed(entry: RecordEntry, channels: Channels) -> Channels:
     return result
 
 
-def _events(record: Record, entry: RecordEntry, channels: Channels) -> Iterator[Record]:
+def events(record: Record, entry: RecordEntry, channels: Channels) -> Iterator[Record]:
     axis = entry.event_axis
     if axis is None:
         yield record
@@ -166,7 +166,7 @@ def _events(record: Record, entry: RecordEntry, channels: Channels) -> Iterator[
 def raw_records(entry: RecordEntry, folder: Path, channels: Channels) -> Iterator[Record]:
     for path in files(entry, folder):
         name = (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
-        yield from _events(
+        yield from events(
             replace(read(path, start_times=entry.start_times), name=name), entry, renamed(entry, channels)
         )
 

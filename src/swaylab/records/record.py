@@ -47,6 +47,8 @@ class Signal:
     dip: float | None = field(default=None, repr=False)
     # The file's word for a direction that it gives no angle: "Long", "Tran".
     component: str | None = field(default=None, repr=False)
+    # About when it was recorded, from a file that gives no `epoch`: enough to put events in order.
+    event_epoch: float | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         # What is frozen already can be shared, which matters for long records.

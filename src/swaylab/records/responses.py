@@ -19,7 +19,7 @@ def responses(record: Record, wanted: Sequence[str] | None, window: tuple[float,
     if not record.signals:
         raise InputError(f"{record.name} holds several events in one array; save one event to a file")
     if not wanted:
-        record = _off_the_ground(record)
+        record = off_the_ground(record)
     names = [_named(record, name) for name in wanted] if wanted else commonest_kind(record)
     if len(names) > MAX_CHANNELS:
         raise InputError(
@@ -37,7 +37,7 @@ def responses(record: Record, wanted: Sequence[str] | None, window: tuple[float,
     return replace(aligned, warnings=(*aligned.warnings, *health))
 
 
-def _off_the_ground(record: Record) -> Record:
+def off_the_ground(record: Record) -> Record:
     """The ground's motion is the load, and its peaks would pass for modes."""
     kept = {name: signal for name, signal in record.signals.items() if not on_ground(name, signal)}
     grounds = [name for name in record.signals if name not in kept]

@@ -71,6 +71,14 @@ def plot_figure(plot: Plot, most_points: int, pack: Callable | None = None) -> d
         x = np.log10(x[x > 0]) if plot.log_x else x
         if np.isfinite(x).any():
             layout["xaxis"]["range"] = [float(end(x[np.isfinite(x)])) for end in (np.min, np.max)]
+    if plot.dated:
+        # Plotly would read numbers in the viewer's time zone. The page's script turns its own into text.
+        ends = [_date(end(np.concatenate(xs))) for end in (np.min, np.max)]
+        layout["xaxis"] |= {"type": "date", "hoverformat": "%Y-%m-%d %H:%M", "range": ends}
+        for shape in layout["shapes"]:
+            shape.update({end: _date(shape[end]) for end in ("x0", "x1")})
+        for trace in traces if pack else ():
+            trace["x"] = trace["x"].astype("datetime64[ms]")
     return {"data": traces, "layout": layout}
 
 
@@ -103,6 +111,10 @@ def _trace(curve: Curve, colour: str, most_points: int) -> dict[str, Any]:
         },
         "marker": {"color": colour, "size": 4.5 if len(x) > 20 or curve.tone == "faint" else 7},
     }
+
+
+def _date(milliseconds: float) -> str:
+    return str(np.datetime64(round(milliseconds), "ms"))
 
 
 def _axis(label: str) -> dict[str, Any]:

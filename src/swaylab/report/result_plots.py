@@ -18,7 +18,9 @@ from swaylab.report.hybrid_page import hybrid_page
 from swaylab.report.mode_figures import modes_section
 from swaylab.report.record_figures import history_plot, typical_section
 from swaylab.report.suite_page import suite_page
+from swaylab.report.track_figures import chart_plot, frequency_plots
 from swaylab.runner.suites.result import SuiteResult
+from swaylab.runner.tracking.result import Tracking
 
 Interval = tuple[float, float | None, float | None]
 
@@ -74,6 +76,12 @@ def _fit(fit: Fit) -> list[Plot]:
 @plots.register
 def _suite(result: SuiteResult) -> list[Plot]:
     return _within(suite_page(result).sections)
+
+
+@plots.register
+def _tracking(result: Tracking) -> list[Plot]:
+    found = [chart_plot(result)] if result.chart else []
+    return _some([*found, *frequency_plots(result)], "no mode was followed, so there is none to plot")
 
 
 @plots.register

@@ -60,6 +60,10 @@ class Checkpoints:
             np.savez(stage / self._path(key).name, **arrays)
         return _unpacked(arrays)
 
+    def forget(self, key: str) -> None:
+        """Have `prune` remove this result, so that the next run tries its task again."""
+        self._used.remove(self._path(key))
+
     def prune(self) -> None:
         """After a finished run: keep its checkpoints for the next, and remove all others."""
         for stage in self._litter:

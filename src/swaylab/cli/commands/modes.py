@@ -1,11 +1,10 @@
-import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from swaylab.base.errors import InputError, listed
-from swaylab.cli.arguments import AsJson, OutputFolder, entries
+from swaylab.base.errors import listed
+from swaylab.cli.arguments import AsJson, OutputFolder, entries, span, value
 from swaylab.cli.printing import print_json, print_table, print_warnings
 
 
@@ -42,9 +41,9 @@ def command(
     found = modes(
         files,
         channels=entries(channels),
-        band=None if band is None else _span(band),
-        window=None if window is None else _span(window, "--window", "times; give them in seconds", "10,70"),
-        dt=None if dt is None else _value(dt),
+        band=None if band is None else span(band),
+        window=None if window is None else span(window, "--window", "times; give them in seconds", "10,70"),
+        dt=None if dt is None else value(dt),
         output=output,
     )
     print_warnings(found.warnings)
@@ -68,20 +67,3 @@ def command(
     print(f"Channels: {listed(found.channels, 12)}")
     print(f"Usable band: {found.band_hz[0]:.3g} to {found.band_hz[1]:.3g} Hz")
     print(f"Report: {(output / 'report.html').resolve()}")
-
-
-def _span(
-    text: str, option: str = "--band", ends_are: str = "frequencies; give them in Hz", example: str = "0.5,20"
-) -> tuple[float | str, float | str]:
-    ends = re.split(r"\s*(?:,|:|\bto\b|(?<=[^eE])-)\s*|(?<=[\dzs])\s+(?=[\d.])", text.strip())
-    if len(ends) != 2 or not all(ends):
-        raise InputError(f"{option} {text!r} is not two {ends_are}, as in {option} {example}")
-    return _value(ends[0]), _value(ends[1])
-
-
-def _value(text: str) -> float | str:
-    """A bare number is in the unit that the help names; other text carries its own."""
-    try:
-        return float(text)
-    except ValueError:
-        return text

@@ -44,7 +44,9 @@ def read(source: Source) -> Record:
         if "acceleration" not in blocks or len(blocks) < max(promised, len(parts) // 5):
             raise InputError(f"{name} lacks a block of data or a header; {FETCH_AGAIN}")
         values, unit, clock = blocks.pop("acceleration")
-        signal = Signal.stored(values, unit, clock, "acceleration", description=place, **direction)
+        signal = Signal.stored(
+            values, unit, clock, "acceleration", description=place, event_epoch=_event(header), **direction
+        )
         signals.append((name, signal))
         if peak := re.search(r"peak +acceleration *= *(-?\d*\.\d+) *cm", header, re.IGNORECASE):
             notices += peak_notices(100 * signals[-1][1].values, float(peak[1]), 0.001, name)
@@ -67,6 +69,12 @@ def _start(header: str) -> float | None:
     """Film recorders start at their trigger. The other times in a header are the earthquake's."""
     line = re.search(r"(?:start|trigger) time:(.*)", header, re.IGNORECASE)
     return moment_in(line[1], month_first=True) if line else None
+
+
+def _event(header: str) -> float | None:
+    """The first of the header's times in GMT or UTC, to the minute: the earthquake's, or the recorder's."""
+    found = re.search(r"(\d\d?/\d\d/\d\d), *(\d\d:\d\d)\S* +(?:gmt|utc)", header, re.IGNORECASE)
+    return moment_in(f"{found[1]} {found[2]}:00", month_first=True) if found else None
 
 
 def _block(

@@ -39,6 +39,7 @@ function draw(plot) {
   const { data, layout } = JSON.parse(plot.nextElementSibling.textContent);
   for (const trace of data) {
     for (const key of ["x", "y", "z"]) if (key in trace) trace[key] = unpack(trace[key]);
+    if (layout.xaxis.type === "date") trace.x = Array.from(trace.x, (ms) => new Date(ms).toISOString().slice(0, -1));
   }
   Plotly.newPlot(plot, data, { ...layout, ...size, template }, config);
   if (isHistory(plot)) plot.on("plotly_relayout", (change) => shareZoom(plot, change));
