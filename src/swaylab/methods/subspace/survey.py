@@ -124,7 +124,7 @@ def _mode(
         nearest_real(resonance.shape) * sizes, _among_neighbours(resonance, every) * np.outer(sizes, sizes)
     )
     doubts = resonance.doubts + (UNFIXED,) * (damping.low is None)
-    return MeasuredMode(frequency, damping, shape, places, doubts, shape_covariance=covariance)
+    return MeasuredMode(frequency, damping, shape, places, doubts=doubts, shape_covariance=covariance)
 
 
 def survey_warnings(

@@ -55,7 +55,8 @@ def merge_setups(setups: Sequence[Setup], places: Sequence[str]) -> Survey:
         doubts += (f"{UNTIED} {listed(unknown, 6)}",) * bool(unknown)
         shape, covariance = _spread_over(places, whole)
         each = tuple(group[i].frequency_hz.value if i in group else None for i in range(len(setups)))
-        modes.append(MeasuredMode(frequency, damping, shape, tuple(places), doubts, each, covariance))
+        mode = MeasuredMode(frequency, damping, shape, tuple(places), shape_covariance=covariance)
+        modes.append(replace(mode, doubts=doubts, setups_hz=each))
 
     modes.sort(key=lambda mode: mode.frequency_hz.value)
     tones = sorted(tone for setup in setups for tone in setup.survey.tones_hz)
