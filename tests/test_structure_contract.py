@@ -55,6 +55,14 @@ CASES = {
         0.01,
         "story.2.stiffness",
     ),
+    "building": Case(
+        {"stories": 2, "mass": 1, "height": 3, "bending": False, "overturning": False},
+        {"stiffness": 200, "damping": 1.5},
+        FORCED,
+        TWO_STORIES,
+        0.01,
+        "story.2.x.stiffness",
+    ),
     "component": Case(
         {},
         {"stiffness": 50, "damping": 2},

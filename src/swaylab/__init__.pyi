@@ -43,6 +43,7 @@ from .mechanics.structures.base import Initial as Initial
 from .mechanics.structures.beam import Axle as Axle
 from .mechanics.structures.beam import Beam as Beam
 from .mechanics.structures.beam import Load as Load
+from .mechanics.structures.building import Building as Building
 from .mechanics.structures.component import Component as Component
 from .mechanics.structures.matrices import Matrices as Matrices
 from .mechanics.structures.modal import Modal as Modal

@@ -8,8 +8,9 @@ from numpy.testing import assert_allclose
 from scipy.optimize import brentq
 
 from swaylab.estimation.bordered import Bordered
-from swaylab.estimation.estimate import Prior, estimate
+from swaylab.estimation.estimate import estimate
 from swaylab.estimation.likelihood import Likelihood
+from swaylab.estimation.prior import Prior
 from swaylab.estimation.unknowns import Unknowns
 from swaylab.mechanics.parameters import UNKNOWN, Parameterised, Spec, Value
 

@@ -24,7 +24,7 @@ MASSES = 'mass = ["3 t", "2 t"]'
         (MASSES, f"{MASSES}\np_delta = true", "needs a height"),
         (MASSES, f'{MASSES}\nstiffness = {{ min = "2 N/m", max = "1 N/m" }}', "min must be below max"),
         ("stories = 2", "stories = 100000", "from 1 to 200"),
-        ('"shear-building"', '"building"', "shear-building"),
+        ('"shear-building"', '"shear-buliding"', "shear-building"),
         ("at = 2", "at = 3", "channels.roof: there is no floor 3"),
         ("at = 2", 'at = 2\nfrom = "top"', "top"),
         ('at = 2\nframe = "absolute"', "at = 2", "give frame"),

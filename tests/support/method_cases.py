@@ -79,6 +79,16 @@ def known_models():
     ground = {"load": swaylab.Channel(unit="m/s2", at="ground")}
     structures = {
         "springs": (swaylab.ShearBuilding(story=stories), ground),
+        "building": (
+            swaylab.Building(
+                stories=3,
+                mass=1,
+                height=3,
+                x={"stiffness": 900, "bending_stiffness": 2e3, "overturning_stiffness": 4e5},
+                modal_damping=0.03,
+            ),
+            ground,
+        ),
         "component": (
             swaylab.Component(stiffness=5, damping=1, spring="bilinear", yield_force=2, hardening=0.1),
             {"load": swaylab.Channel(unit="m")},

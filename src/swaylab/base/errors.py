@@ -30,6 +30,8 @@ class RunError(RuntimeError):
 NoticeCode = Literal[
     "not-identifiable",
     "poor-fit",
+    "model-form",
+    "sensor-fault",
     "not-converged",
     "extrapolation",
     "clipped-channel",

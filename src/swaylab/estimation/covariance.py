@@ -15,9 +15,9 @@ from scipy import fft
 
 from swaylab.estimation.bordered import Bordered
 from swaylab.estimation.likelihood import Linearised
+from swaylab.estimation.prior import PRIOR_WIDTH
+from swaylab.estimation.residuals import is_white
 
-# What the records do not fix keeps this standard deviation, in the scaled unknowns.
-PRIOR_WIDTH = 3.0
 NEIGHBOURS = 3
 BLOCKS = 16
 
@@ -32,6 +32,8 @@ class Covariance(NamedTuple):
     gains: Float[np.ndarray, "record own shared"]
     own: Float[np.ndarray, "record own own"]
     inflation: float = 1.0
+    # The same ratio for the records' share alone, which may be below 1.
+    correlation: float = 1.0
 
     @classmethod
     def dense(cls, matrix: np.ndarray) -> Self:
@@ -56,21 +58,19 @@ def covariance(records: Callable[[], Iterable[Linearised]], precision: Bordered)
     shared, (count, own) = len(precision.shared), precision.own.shape[:2]
     if not shared + own:
         return Covariance.dense(precision.shared)
-    blocks, numbers = [], []
-    for residual, jacobian, record in records():
-        flat = jacobian.reshape(residual.size, -1)
-        blocks.append(flat.T @ flat)
-        numbers.append(record)
+    blocks, numbers = zip(*((each.normal().hessian, each.record) for each in records()), strict=True)
     hessian = Bordered.of(blocks, numbers, shared, count) + precision
     schur, gains = hessian.eliminated()
     whiten, whiten_own = _inverse_root(schur), _inverse_root(hessian.own)
 
-    by_spectrum, by_blocks = [], []
-    for residual, jacobian, record in records():
-        by_own = jacobian[..., shared:]
-        whitened = np.dstack(
-            [(jacobian[..., :shared] - by_own @ gains[record]) @ whiten, by_own @ whiten_own[record]]
+    by_spectrum, by_blocks, information = [], [], 1e-300
+    for each in records():
+        residual, record = each.residual, each.record
+        directions = np.block(
+            [[whiten, np.zeros((shared, own))], [-gains[record] @ whiten, whiten_own[record]]]
         )
+        whitened = each.along(directions)
+        information += np.vdot(whitened, whitened)
         if is_white(residual):
             mixed = (residual.T @ residual / len(residual)) @ whitened
             by_spectrum.append(whitened.reshape(residual.size, -1).T @ mixed.reshape(residual.size, -1))
@@ -81,8 +81,11 @@ def covariance(records: Callable[[], Iterable[Linearised]], precision: Bordered)
     first, second = (Bordered.of(parts, numbers, shared, count) for parts in (by_spectrum, by_blocks))
     scatter = _larger(_larger(np.eye(shared), first.shared), second.shared)
     scatter_own = _larger(_larger(np.eye(own), first.own), second.own)
+    correlation = max(first.diagonal().sum(), second.diagonal().sum()) / information
     inflation = (scatter.trace() + np.einsum("rii", scatter_own).mean()) / (shared + own)
-    return Covariance(whiten @ scatter @ whiten.T, gains, whiten_own @ scatter_own @ whiten_own.mT, inflation)
+    return Covariance(
+        whiten @ scatter @ whiten.T, gains, whiten_own @ scatter_own @ whiten_own.mT, inflation, correlation
+    )
 
 
 def _inverse_root(hessian: np.ndarray) -> np.ndarray:
@@ -90,31 +93,20 @@ def _inverse_root(hessian: np.ndarray) -> np.ndarray:
     return directions / np.sqrt(np.maximum(squares, PRIOR_WIDTH**-2))[..., None, :]
 
 
-def is_white(residual: Float[np.ndarray, "time output"]) -> bool:
-    """The Box-Pierce test, pooled over the channels."""
-    residual = residual[:, residual.any(axis=0)]
-    lags = max(1, min(40, len(residual) // 8))
-    correlation = fft.irfft(np.abs(fft.rfft(residual, 2 * len(residual), axis=0)) ** 2, axis=0)
-    statistic = len(residual) * np.sum((correlation[1 : lags + 1] / correlation[0]) ** 2)
-    freedom = lags * residual.shape[1]
-    return bool(statistic <= freedom + 4 * np.sqrt(2 * freedom))
-
-
 def _from_spectrum(residual: np.ndarray, whitened: np.ndarray) -> np.ndarray:
     samples = len(residual)
-    j, r = fft.rfft(whitened, axis=0), fft.rfft(residual, axis=0)
+    j, r = np.ascontiguousarray(fft.rfft(whitened, axis=0)), fft.rfft(residual, axis=0)
     # The fit has absorbed this share of the noise at each frequency.
-    leverage = np.sum(np.abs(j) ** 2, axis=(1, 2))[:, None] / samples
+    leverage = np.einsum("fop,fop->f", j.view(float), j.view(float))[:, None] / samples
     r = np.pad(r / np.sqrt(1 - np.minimum(leverage, 0.75)), ((NEIGHBOURS, NEIGHBOURS), (0, 0)), "reflect")
-    total = np.zeros((j.shape[-1],) * 2)
-    for shift in range(2 * NEIGHBOURS + 1):
-        gradients = np.einsum("fop,fo->fp", j, r[shift : shift + len(j)].conj())
-        total += (gradients.conj().T @ gradients).real
-    return 2 * total / samples**2 / (2 * NEIGHBOURS + 1)
+    near = np.lib.stride_tricks.sliding_window_view(r.conj(), 2 * NEIGHBOURS + 1, axis=0)
+    gradients = (np.ascontiguousarray(near.mT) @ j).reshape(-1, j.shape[-1])
+    parts = np.vstack([gradients.real, gradients.imag])
+    return 2 * parts.T @ parts / samples**2 / (2 * NEIGHBOURS + 1)
 
 
 def _from_blocks(residual: np.ndarray, whitened: np.ndarray) -> np.ndarray:
-    gradients = np.einsum("top,to->tp", whitened, residual)
+    gradients = (residual[:, None] @ whitened)[:, 0]
     sums = np.array([block.sum(axis=0) for block in np.array_split(gradients, BLOCKS)])
     return sums.T @ sums
 

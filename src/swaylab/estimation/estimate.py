@@ -2,37 +2,14 @@
 
 import functools
 from dataclasses import dataclass
-from typing import NamedTuple, Self
 
 import numpy as np
 
-from swaylab.estimation.bordered import Bordered
-from swaylab.estimation.covariance import PRIOR_WIDTH, Covariance, covariance
+from swaylab.estimation.covariance import Covariance, covariance
 from swaylab.estimation.least_squares import Normal, Point, Points, levenberg_marquardt
 from swaylab.estimation.likelihood import Likelihood
-from swaylab.estimation.unknowns import Unknowns, Values
-
-# Dampings that each step tries at once, as the lanes of one run.
-TRIALS = 8
-
-
-class Prior(NamedTuple):
-    """A normal distribution over the scaled unknowns."""
-
-    mean: Point
-    precision: Bordered
-
-    @classmethod
-    def vague(cls, unknowns: Unknowns, values: Values) -> Self:
-        """About `values`, and just tight enough to keep what the records do not fix from wandering."""
-        zero = Bordered.of(
-            [np.zeros((unknowns.shared + unknowns.own,) * 2)], [0], unknowns.shared, unknowns.records
-        )
-        return cls(unknowns.point(values), zero.plus_diagonal(PRIOR_WIDTH**-2))
-
-    def distance(self, point: Point) -> float:
-        """Mahalanobis's, squared."""
-        return float((point - self.mean) @ (self.precision @ (point - self.mean)))
+from swaylab.estimation.prior import Prior
+from swaylab.estimation.unknowns import Values
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +21,8 @@ class Belief:
     values: dict[str, float]
     cost: float
     converged: bool
+    # How much of the cost it lost on its way from the start.
+    gain: float = 0.0
 
     @property
     def point(self) -> Point:
@@ -53,9 +32,9 @@ class Belief:
     def covariance(self) -> Covariance:
         """It holds where the residuals are weighted to unit variance."""
         point, likelihood = self.point, self.likelihood
-        return covariance(
-            lambda: (likelihood.linearised(point, t) for t in likelihood.targets), self.prior.precision
-        )
+        # A few records' derivatives are kept between the two passes, and many are worked out twice.
+        each = functools.lru_cache(4)(lambda index: likelihood.linearised(point, likelihood.targets[index]))
+        return covariance(lambda: map(each, range(len(likelihood.targets))), self.prior.precision)
 
 
 def estimate(likelihood: Likelihood, prior: Prior, start: Values, *, steps: int, tolerance: float) -> Belief:
@@ -65,7 +44,7 @@ def estimate(likelihood: Likelihood, prior: Prior, start: Values, *, steps: int,
     Its exponential, S exp(distance / N), is what the steps lower. Entries of `start` that are no unknowns
     pass through to the result.
     """
-    size = likelihood.size
+    size = likelihood.independent
 
     def costs(points: Points) -> np.ndarray:
         return likelihood.costs(points) * np.exp([min(prior.distance(point) / size, 50) for point in points])
@@ -74,20 +53,20 @@ def estimate(likelihood: Likelihood, prior: Prior, start: Values, *, steps: int,
         return posterior(likelihood.normal(point), prior, point, size)
 
     unknowns = likelihood.unknowns
-    point, cost, converged, _ = levenberg_marquardt(
+    point, cost, converged, history = levenberg_marquardt(
         linearise,
         costs,
         unknowns.point(start),
         steps=steps,
         tolerance=tolerance,
         bounds=unknowns.bounds,
-        trials=TRIALS,
+        trials=likelihood.trials,
         longest_step=1.0,
     )
-    return Belief(likelihood, prior, {**start, **unknowns.values(point)}, cost, converged)
+    return Belief(likelihood, prior, {**start, **unknowns.values(point)}, cost, converged, history[0] - cost)
 
 
-def posterior(normal: Normal, prior: Prior, point: Point, size: int) -> Normal:
+def posterior(normal: Normal, prior: Prior, point: Point, size: float) -> Normal:
     """The normal equations of what `estimate` lowers, from those of the likelihood."""
     (squares, gradient, hessian), factor = normal, np.exp(min(prior.distance(point) / size, 50))
     pull = prior.precision * (squares / size)

@@ -4,7 +4,7 @@ import numpy as np
 
 from swaylab.base.errors import Notice
 from swaylab.estimation.results import Estimate, Estimates
-from swaylab.mechanics.parameters import HINTS, Unknown
+from swaylab.mechanics.parameters import HINTS, Parameter, Unknown
 from swaylab.mechanics.structures.base import Structure
 from swaylab.records.channels import Channels
 
@@ -14,11 +14,7 @@ def per_unit_mass(structure: Structure, channels: Channels) -> tuple[Structure, 
     parameters = {name: found for name, found in structure.parameters().items() if found.mass_power}
     masses = list(structure.parameters("mass"))
     forced = any(channel.measures == "force" for channel in channels.values() if channel.role != "reference")
-    if (
-        forced
-        or not masses
-        or any(not parameter.unknown and parameter.value != 0 for parameter in parameters.values())
-    ):
+    if forced or not masses or any(_stated(parameter) for parameter in parameters.values()):
         return structure, None
 
     # Hints are absolute, so they carry over only beside a start for that mass.
@@ -37,6 +33,10 @@ def per_unit_mass(structure: Structure, channels: Channels) -> tuple[Structure, 
         name for name in masses if lowest.tied and parameters[name].unknown and parameters[name].value.tied
     ]
     return structure.with_values(values | dict.fromkeys([masses[0], *tied], 1.0)), masses[0]
+
+
+def _stated(parameter: Parameter) -> bool:
+    return bool(parameter.value.value if parameter.unknown else parameter.value)
 
 
 def with_unit_mass(found: Estimates, structure: Structure, lowest_mass: str | None) -> Estimates:

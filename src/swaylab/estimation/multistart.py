@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from swaylab.base.errors import RunError
-from swaylab.estimation.estimate import Belief, Prior
+from swaylab.estimation.estimate import Belief
 from swaylab.estimation.output_misfit import OutputMisfit
+from swaylab.estimation.prior import Prior
 from swaylab.estimation.unknowns import Values
 from swaylab.estimation.weighted import WeightedRecord
+from swaylab.records.channels import inputs
 
 # Steps in each round. The worse half leaves after each, down to the last few.
 ROUNDS = (3, 4, 10)
@@ -73,12 +75,28 @@ def shortened(misfit: OutputMisfit, period: float) -> OutputMisfit:
     return replace(misfit, targets=[_strong_part(ranked[index], period) for index in chosen])
 
 
-def onsets(misfit: OutputMisfit) -> OutputMisfit:
-    """The records until their response first reaches a quarter of its peak, weighted by their size there."""
+def low_passed(misfit: OutputMisfit, omega: float) -> OutputMisfit:
+    """What lies below `omega`, if the structure is linear and driven."""
+    if not (misfit.structure.is_linear and inputs(misfit.channels)):
+        return misfit
+    narrow = replace(misfit, targets=[target.low_passed(omega) for target in misfit.targets])
+    return replace(narrow, correlation=max(1.0, narrow.size / misfit.independent))
+
+
+def by_widening_band(misfit: OutputMisfit, values: Values, done: float = 0.0) -> Values:
+    """Fit ever higher modes, from those above the frequency `done`, so that none slips by a cycle."""
+    omega = max(2.2 * done, 2 * misfit.structure_at(values).rates().slowest)
+    while 0 < omega * min(target.excitation.dt for target in misfit.targets) < 0.5 * np.pi:
+        values, omega = low_passed(misfit, omega).minimise(values, 8, 3e-3).values, 2.2 * omega
+    return misfit.minimise(values, 8, 1e-3).values
+
+
+def onsets(misfit: OutputMisfit, share: float = 0.25) -> OutputMisfit:
+    """The records until their response first reaches this share of its peak, weighted by their size there."""
 
     def onset(target: WeightedRecord) -> WeightedRecord:
         reach = np.abs(target.measured - target.measured[0]) * target.weights
-        early = target.first(int(np.argmax(reach.max(axis=1) > reach.max() / 4)) + ONSET_SAMPLES)
+        early = target.first(int(np.argmax(reach.max(axis=1) > share * reach.max())) + ONSET_SAMPLES)
         spread = early.measured.std(axis=0)
         return replace(early, weights=(target.weights * spread > 0) / np.where(spread > 0, spread, 1))
 

@@ -18,16 +18,29 @@ from swaylab.solvers.response import respond, shifted
 # The fit's own step is halved while it differs from the accurate response by more than this share.
 LARGEST_DEFECT = 0.02
 ROUNDS = 5
+MIN_INDEPENDENT = 40
 
 
 class Polished(NamedTuple):
-    """`simulated` is each record's accurate response at the best values. `other_minima` are about as deep."""
+    """The misfit's targets are weighted by their noise, and those of `by_size` by their size.
+
+    `simulated` is each record's accurate response at the best values. `other_minima` are about as deep.
+    """
 
     misfit: OutputMisfit
     best: Belief
     interpolation: Interpolation
+    by_size: Sequence[WeightedRecord]
     simulated: Sequence[np.ndarray]
-    other_minima: Sequence[Belief] = ()
+    other_minima: list[Belief] = []  # noqa: RUF012
+    freedoms: Sequence[str] = ()
+
+    def residuals(self) -> list[np.ndarray]:
+        unknowns, point = self.misfit.unknowns, self.best.point[None]
+        return [
+            self.misfit.residuals(point[:, unknowns.acting_on(t.index)], t)[..., 0]
+            for t in self.misfit.targets
+        ]
 
 
 def polish(searched: OutputMisfit, finalists: Sequence[Belief], problem: Problem) -> Polished:
@@ -35,23 +48,22 @@ def polish(searched: OutputMisfit, finalists: Sequence[Belief], problem: Problem
     misfit = replace(searched, targets=whole)
     interpolation = problem.options.rule
     if not misfit.unknowns:
-        return Polished(misfit, finalists[0], interpolation, _accurate(misfit, {}, interpolation))
+        return Polished(misfit, finalists[0], interpolation, whole, _accurate(misfit, {}, interpolation))
 
     best = _lengthen(searched, whole, finalists[0].values)
     for values in restarts_below_yield(misfit, best.values):
         best = min(best, misfit.minimise(values, 8), key=lambda found: found.cost)
     if len(problem.interpolations) > 1:
-        interpolation = _best_interpolation(misfit, best.values)
-        misfit = _interpolated(misfit, interpolation)
+        interpolation = best_interpolation(misfit, best.values)
 
-    polished = _settle(misfit, best.values, interpolation)
+    polished = settle(misfit, best.values, interpolation)
     if _has_weights(misfit):  # many sets of weights give one law, so other minima say nothing
         return polished
     close = [other for other in finalists[1:] if other.cost < 1.05 * finalists[0].cost]
     others = [polished.misfit.minimise({**polished.best.values, **other.values}, 15, 1e-6) for other in close]
     deepest = min(others, key=lambda found: found.cost, default=polished.best)
     if deepest.cost < polished.best.cost - 1:
-        polished, others = _settle(misfit, deepest.values, interpolation), [polished.best, *others]
+        polished, others = settle(misfit, deepest.values, interpolation), [polished.best, *others]
     return polished._replace(other_minima=others)
 
 
@@ -72,24 +84,36 @@ def _lengthen(searched: OutputMisfit, whole: Sequence[WeightedRecord], values: V
             return best
 
 
-def _settle(misfit: OutputMisfit, values: Values, interpolation: Interpolation) -> Polished:
-    """Minimise in rounds, each weighted by the noise that the last one left."""
+def settle(
+    misfit: OutputMisfit, values: Values, interpolation: Interpolation, rounds: int = ROUNDS
+) -> Polished:
+    """Minimise in rounds, each weighted by the noise that the last one left.
+
+    A prior on the structure must weigh against the independent samples, of which a model's error leaves few.
+    """
     # A network's many weights go on gaining a little for ever.
-    by_size, tolerance = misfit.targets, 1e-3 if _has_weights(misfit) else 1e-5
-    for _ in range(ROUNDS):
-        misfit = replace(misfit, targets=by_size).stepped_for(values)
-        misfit = _defect_corrected(misfit, values, _accurate(misfit, values, interpolation))
-        before = misfit.costs(misfit.unknowns.point(values)[None])[0]
-        best = misfit.minimise(values, 30, tolerance)
+    by_size, tolerance = _interpolated(misfit, interpolation).targets, 1e-3 if _has_weights(misfit) else 1e-5
+    informed, correlation = any(misfit.structure.expectations()), misfit.correlation
+    for number in range(rounds):
+        misfit = replace(misfit, targets=by_size, correlation=correlation).stepped_for(values)
+        misfit = _weighted_by_noise(misfit, values, interpolation)
+        best = misfit.minimise(values, 30, max(tolerance, informed * 0.02 / misfit.independent))
         values = best.values
-        if before - best.cost < max(0.5, 10 * tolerance * before):
+        if informed and number < min(rounds - 1, 2) and np.isfinite(best.cost):
+            correlation = float(
+                np.clip(correlation * best.covariance.correlation, 1, misfit.size / MIN_INDEPENDENT)
+            )
+        if best.gain < max(0.5, 10 * tolerance * best.cost) and 0.7 < correlation / misfit.correlation < 1.4:
             break
-    return Polished(misfit, best, interpolation, _accurate(misfit, values, interpolation))
+    return Polished(misfit, best, interpolation, by_size, _accurate(misfit, values, interpolation))
 
 
 def _accurate(misfit: OutputMisfit, values: Values, interpolation: Interpolation) -> list[np.ndarray]:
     def response(target: WeightedRecord) -> np.ndarray:
-        record, channels = shifted(target.record, misfit.offsets_at(values, target.index)), misfit.channels
+        record, channels = (
+            shifted(target.record, misfit.sensors_at(values, target.index, "offset")),
+            misfit.channels,
+        )
         structure = misfit.structure_at(values, target.index)
         simulated = respond(structure, channels, record, interpolation, tolerance=2e-4).stack(
             outputs(channels)
@@ -101,36 +125,46 @@ def _accurate(misfit: OutputMisfit, values: Values, interpolation: Interpolation
     return [response(target) for target in misfit.targets]
 
 
-def _defect_corrected(misfit: OutputMisfit, values: Values, accurate: Sequence[np.ndarray]) -> OutputMisfit:
-    """The misfit weighted by each channel's noise, and freed of the error of its coarse time step.
+def _weighted_by_noise(misfit: OutputMisfit, values: Values, interpolation: Interpolation) -> OutputMisfit:
+    point, unknowns = misfit.unknowns.point(values)[None], misfit.unknowns
+    misfit = misfit if misfit.structure.is_linear else _defect_corrected(misfit, values, interpolation)
+    errors = (
+        t.rms(misfit.differences(point[:, unknowns.acting_on(t.index)], t)[..., 0]) for t in misfit.targets
+    )
+    levels = noise_levels(np.nan_to_num(list(errors), nan=1.0)) * np.sqrt(misfit.correlation)
+    return replace(
+        misfit,
+        targets=[
+            replace(t, weights=t.weights / level) for t, level in zip(misfit.targets, levels, strict=True)
+        ],
+    )
 
-    That error, the defect, is its difference from the `accurate` responses. Taking it out of the
-    measurements moves the minimum to that of the accurate model, at the cost of the coarse one.
+
+def _defect_corrected(misfit: OutputMisfit, values: Values, interpolation: Interpolation) -> OutputMisfit:
+    """The misfit, freed of the error of its coarse time step.
+
+    That error, the defect, is its difference from the accurate response. Taking it out of the measurements
+    moves the minimum to that of the accurate model, at the cost of the coarse one.
     """
     point, unknowns, targets = misfit.unknowns.point(values)[None], misfit.unknowns, misfit.targets
-    errors = [y - t.record.stack(outputs(misfit.channels)) for t, y in zip(targets, accurate, strict=True)]
+    accurate = [y - t.ground for t, y in zip(targets, _accurate(misfit, values, interpolation), strict=True)]
     for _ in range(4):
-        coarse = (misfit.differences(point[:, unknowns.acting_on(t.index)], t)[..., 0] for t in targets)
-        defects = [exact - rough for exact, rough in zip(errors, coarse, strict=True)]
+        coarse = (misfit.simulated(point[:, unknowns.acting_on(t.index)], t)[..., 0] for t in targets)
+        defects = [exact - rough for exact, rough in zip(accurate, coarse, strict=True)]
         if all(t.rms(defect).max() < LARGEST_DEFECT for t, defect in zip(targets, defects, strict=True)):
-            break
+            return replace(
+                misfit,
+                targets=[replace(t, measured=t.measured - d) for t, d in zip(targets, defects, strict=True)],
+            )
         misfit = replace(misfit, substeps=2 * misfit.substeps)
-    else:
-        defects = [np.zeros_like(exact) for exact in errors]
-
-    levels = noise_levels([target.rms(exact) for target, exact in zip(targets, errors, strict=True)])
-    corrected = [
-        replace(target, measured=target.measured - defect, weights=target.weights / level)
-        for target, defect, level in zip(targets, defects, levels, strict=True)
-    ]
-    return replace(misfit, targets=corrected)
+    return misfit
 
 
 def _interpolated(misfit: OutputMisfit, rule: Interpolation) -> OutputMisfit:
     return replace(misfit, targets=[target.interpolated(rule) for target in misfit.targets])
 
 
-def _best_interpolation(misfit: OutputMisfit, values: Values) -> Interpolation:
+def best_interpolation(misfit: OutputMisfit, values: Values) -> Interpolation:
     # At the coarse step its own error could favour the wrong one.
     finer = replace(misfit, substeps=2 * misfit.stepped_for(values).substeps)
     return min(

@@ -35,6 +35,10 @@ class Problem:
     scratch: Path | None = None
     per_unit_mass: bool = False
     unit_mass: str | None = None
+    # Whether the structure comes from an earlier fit, whose values it keeps unless they are freed.
+    refits: bool = False
+    # Whether the records are taken to start at rest only because the study does not say.
+    start_is_assumed: bool = False
 
     @property
     def interpolations(self) -> Sequence[Interpolation]:
@@ -53,6 +57,7 @@ class Problem:
     def require_fittable(self, structure: Structure) -> None:
         """Refuse misplaced or dead channels, and records that are too short."""
         channels = self.channels
+        structure = structure.seen_by(channels)
         structure.check(channels)
         if not outputs(channels):
             raise InputError("channels: there is no response to fit; add a channel that is not an input")
@@ -75,11 +80,13 @@ def with_start_settled(problem: Problem) -> tuple[Structure, Problem]:
     """Resolve `initial`: fitted in free vibration, and otherwise at rest."""
     structure = problem.structure
     assert structure is not None
+    structure = structure.seen_by(problem.channels)
     free = not inputs(problem.channels) and not structure.loaded
     initial = problem.options.initial or ("fitted" if free else "rest")
     structure = structure.with_free_start() if initial == "fitted" else structure
+    assumed = not (problem.options.initial or free or problem.options.warm_up)
     options = problem.options.model_copy(update={"initial": initial})
-    return structure, replace(problem, structure=structure, options=options)
+    return structure, replace(problem, structure=structure, options=options, start_is_assumed=assumed)
 
 
 def with_start_and_scale_settled(problem: Problem) -> tuple[Structure, Problem]:

@@ -68,6 +68,8 @@ class Estimates(Result, Mapping[str, Estimate]):
 class Mode:
     """A mode at small amplitude. `shape` has its largest entry equal to 1; `places` names its entries.
 
+    One that the records do not show is a prediction of the model: it is not `observed`, and has no intervals.
+
     >>> model = swaylab.load("results/model.sway")
     >>> round(model.modes[0].frequency_hz.value, 2)
     1.95
@@ -77,6 +79,7 @@ class Mode:
     damping_ratio: Estimate
     shape: tuple[float, ...] = ()
     places: tuple[str, ...] = ()
+    observed: bool = field(default=True, kw_only=True)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -84,6 +87,7 @@ class Mode:
             "damping_ratio": self.damping_ratio.to_json(),
             "shape": list(self.shape),
             "places": list(self.places),
+            "observed": self.observed,
         }
 
 

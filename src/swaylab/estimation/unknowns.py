@@ -1,12 +1,13 @@
 """A structure's unknowns as one vector of numbers of order one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, SupportsIndex
 
 import numpy as np
 
 from swaylab.mechanics.parameters import Parameter
+from swaylab.mechanics.priors import Expectation
 
 Values = Mapping[str, float]
 
@@ -65,7 +66,7 @@ class Unknowns:
         groups: dict[Any, list[str]] = {}
         for name, parameter in parameters.items():
             if parameter.unknown:
-                groups.setdefault(parameter.family if parameter.value.tied else name, []).append(name)
+                groups.setdefault(parameter.tie or name, []).append(name)
         self._free = [
             FreeParameter(tuple(names), parameters[names[0]], scales.get(names[0]) or 1.0, record)
             for record in (None, *range(records))
@@ -111,6 +112,27 @@ class Unknowns:
             for i in self.acting_on(record)
         ]
         return {name: float(value) for name, value in self.named(np.array(entries), record).items()}
+
+    def information(
+        self, expectations: Iterable[Expectation], parameters: Mapping[str, Parameter]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Their precision, and that times their mean, over the shared entries and one record's own."""
+        columns = {name: index for index in self.acting_on(0) for name in self[index].names}
+        matrix, vector = np.zeros((self.shared + self.own,) * 2), np.zeros(self.shared + self.own)
+        for sums, mean, covariance in expectations:
+            rows, mean = np.zeros((len(sums), len(vector))), mean.astype(float)
+            for number, terms in enumerate(sums):
+                for name, weight in terms.items():
+                    value, positive = parameters[name].value, parameters[name].spec.positive
+                    if name in columns:
+                        rows[number, columns[name]] += weight * (
+                            1.0 if positive else self[columns[name]].scale
+                        )
+                    else:
+                        mean[number] -= weight * (np.log(value) if positive else value)
+            weighted = np.linalg.solve(covariance, rows).T
+            matrix, vector = matrix + weighted @ rows, vector + weighted @ mean
+        return matrix, vector
 
     def hints(self) -> dict[str, float]:
         """The starts that the user gave."""

@@ -1,23 +1,20 @@
 """Training records as a fit sees them: inputs to drive with, and outputs with their weights."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from jaxtyping import Bool, Float
 
 from swaylab.estimation.problem import FEWEST_SAMPLES, Problem
-from swaylab.mechanics.parameters import UNKNOWN, Parameter, Spec
 from swaylab.mechanics.structures.base import Structure
-from swaylab.records.channels import Channel, Interpolation, RecordOptions, inputs, outputs
+from swaylab.records.channels import Channel, Interpolation, RecordOptions, outputs
 from swaylab.records.record import Record
 from swaylab.solvers.excitation import Excitation
 
 # No channel is trusted beyond this share of its own size, nor this many times more than the median one.
 NOISE_FLOOR = 3e-4
 MAX_TRUSTED = 3.0
-_OFFSET = Spec("", "offset", per_record=True, shown=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +28,8 @@ class WeightedRecord:
     weights: Float[np.ndarray, " output"]
     centred: Bool[np.ndarray, " output"]
     skip: int = 0
+    # The ground's share of absolute displacements and velocities, which `measured` leaves out.
+    ground: Float[np.ndarray, "time output"] | float = 0.0
 
     @property
     def size(self) -> int:
@@ -39,7 +38,36 @@ class WeightedRecord:
 
     def first(self, samples: int) -> Self:
         samples = max(samples, self.skip + FEWEST_SAMPLES)
-        return replace(self, excitation=self.excitation.first(samples), measured=self.measured[:samples])
+        ground = self.ground[:samples] if np.ndim(self.ground) else self.ground  # type: ignore[index]
+        return replace(
+            self, excitation=self.excitation.first(samples), measured=self.measured[:samples], ground=ground
+        )
+
+    def low_passed(self, omega: float) -> Self:
+        """Inputs and outputs through one causal filter, which commutes with a linear structure."""
+        from scipy.signal import butter, sosfilt
+
+        given = self.excitation
+        stride = int(0.25 * np.pi / omega / given.dt)
+        if omega * given.dt > 0.5 * np.pi or len(given) < 4 * FEWEST_SAMPLES * stride:
+            return self
+        sections, stride = butter(4, omega * given.dt / np.pi, output="sos"), max(stride, 1)
+        # An offset would enter the filter as a step.
+        inputs, measured = (
+            sosfilt(sections, x - x.mean(axis=0), axis=0)[::stride] for x in (given.samples, self.measured)
+        )
+        excitation = Excitation.of(inputs, given.dt * stride, "band-limited", given.start)
+        weights = (self.weights > 0) / np.maximum(measured.std(axis=0), 1e-300)
+        centred = np.ones_like(self.centred)
+        return replace(
+            self,
+            excitation=excitation,
+            measured=measured,
+            weights=weights,
+            centred=centred,
+            skip=self.skip // stride,
+            ground=0.0,
+        )
 
     def interpolated(self, rule: Interpolation) -> Self:
         given = self.excitation
@@ -66,17 +94,13 @@ def weighted_records(structure: Structure, problem: Problem) -> list[WeightedRec
         measured = record.stack(outputs(channels))
         spread = measured.std(axis=0)
         alive = spread > 1e-12 * np.abs(measured).max(axis=0)
-        measured, weights = (
-            measured - structure.ground_contribution(record, channels),
-            alive / (spread + ~alive),
-        )
-        found.append(
-            WeightedRecord(index, record, excitation, measured, weights, centred, problem.skipped(record))
-        )
+        ground, weights = structure.ground_contribution(record, channels), alive / (spread + ~alive)
+        own = measured - ground, weights, centred, problem.skipped(record), ground if np.any(ground) else 0.0
+        found.append(WeightedRecord(index, record, excitation, *own))
     return found
 
 
-def noise_levels(misfits: Sequence[Float[np.ndarray, " output"]]) -> Float[np.ndarray, "record output"]:
+def noise_levels(misfits: Float[Any, "record output"]) -> Float[np.ndarray, "record output"]:
     """What to divide the weights by, given each channel's `rms` misfit, so that the noise has unit size."""
     levels = np.array(misfits)
     typical = np.median(levels[levels > 0]) if levels.any() else 0.0
@@ -88,13 +112,3 @@ def has_offset(channel: Channel, options: RecordOptions) -> bool:
     removed = channel.baseline or (options.band and options.band[0] > 0)
     zeroed = removed if channel.offset is None else not channel.offset
     return not zeroed and (channel.role == "output" or channel.measures in ("acceleration", "force"))
-
-
-def input_offsets(problem: Problem) -> tuple[dict[str, Parameter], dict[str, float]]:
-    """The unknown constant added to each input in each record, and its scale. `key` names the input."""
-    parameters, scales = {}, {}
-    for column, channel in enumerate(inputs(problem.channels)):
-        if has_offset(problem.channels[channel], problem.options):
-            parameters[f"offset.{channel}"] = Parameter(UNKNOWN, _OFFSET, key=channel, index=column)
-            scales[f"offset.{channel}"] = 0.05 * np.median([r[channel].values.std() for r in problem.train])
-    return parameters, scales

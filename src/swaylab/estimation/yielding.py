@@ -8,6 +8,7 @@ from swaylab.estimation.output_misfit import OutputMisfit
 from swaylab.estimation.unknowns import Values
 from swaylab.mechanics.springs.yielding import Yielding
 from swaylab.records.channels import inputs
+from swaylab.solvers.exact import diagonalised
 from swaylab.solvers.loop import BOTH
 from swaylab.solvers.solve import solve
 
@@ -25,9 +26,12 @@ def peak_drifts(misfit: OutputMisfit, values: Values) -> dict[str, float]:
     peaks = np.zeros(len(structure.spring_outputs()))
     for target in misfit.targets:
         system = misfit.structure_at(values, target.index).system(channels)
-        peaks = np.maximum(
-            peaks, solve(system, target.excitation, keep=BOTH, substeps=misfit.substeps).peaks[:, 0]
-        )
+        if modes := diagonalised(system):
+            peaks = np.maximum(peaks, np.abs(modes.outputs(target.excitation)).max(axis=0))
+        else:
+            peaks = np.maximum(
+                peaks, solve(system, target.excitation, keep=BOTH, substeps=misfit.substeps).peaks[:, 0]
+            )
     by_name = dict(zip(structure.spring_outputs(), peaks.tolist(), strict=True))
     return {prefix: by_name[f"{prefix}drift"] for prefix in structure.springs()}
 

@@ -98,7 +98,7 @@ class Partition:
         link = Links(Dense.of(self.direction[None] / scale), springs, dashpot, count=scale**3 * factor)
         rest = self._without_specimen(self.whole.mass, lanes)
         force = {
-            (Of.FORCE, sum(len(links.dashpots) for links in rest.links)): scale**2 * factor,
+            (Of.FORCE, sum(map(len, rest.links))): scale**2 * factor,
             **reading_of(Of.VELOCITY, row, scale * factor * specimen.damping),
             **reading_of(Of.ACCELERATION, row, scale * specimen.mass),
         }

@@ -8,6 +8,8 @@ from typing import Any
 
 from swaylab.base import atomic, overwriting
 from swaylab.base.errors import InputError, blamed_on
+from swaylab.base.notices import merged
+from swaylab.estimation.faults import multiplied, recalibrated
 from swaylab.estimation.problem import CHECKPOINT, Problem
 from swaylab.jobs.results import RESULTS, write_results
 from swaylab.mechanics.structures.base import Structure
@@ -27,6 +29,8 @@ from swaylab.study.roles import with_roles
 from swaylab.study.study import Study, read_study
 
 FILES = ("model.sway", *RESULTS)
+# Past so many warnings of faulty sensors, the rest are counted. result.json lists them all.
+MAX_ALIKE = 8
 
 
 def fit(
@@ -143,7 +147,20 @@ def _run(method: Method, problem: Problem, test: Sequence[Record], folder: Path 
         problem = replace(problem, train=problem.zeroed(problem.train))
     if not (method.fits_offsets and problem.options.warm_up):
         test = problem.zeroed(test)
-    result = assess(method.fit(problem), problem, test)
+    found = method.fit(problem)
+    # A gain that the fit corrected is corrected in every record.
+    factors = {
+        name: c.scale / problem.channels[name].scale for name, c in found.model.channels.items() if c.scale
+    }
+    problem, test = recalibrated(problem, factors), multiplied(test, factors)
+    notices = {fault.notice(): fault.record for fault in found.faults}
+    named = {notice: record for notice, record in notices.items() if record}
+    result = assess(
+        replace(found, warnings=[*merged(notices, MAX_ALIKE, named), *found.warnings]), problem, test
+    )
+    findings = result.model.findings(problem.zeroed([prediction.inputs for prediction in result.predictions]))
+    sensors = [asdict(fault) for fault in result.faults]
+    result = replace(result, details={**result.details, **findings, "sensors": sensors})
     if folder:
         check_folder(folder)  # a long fit leaves time for the folder to change
         with atomic.staged(folder) as stage:

@@ -34,11 +34,13 @@ def simulate(
     *,
     scale: float = 1.0,
     duration: float | None = None,
+    bands: bool = False,
     **options: Any,
 ) -> Record:
     """The response of a model, a model or study file, or a known structure, to a record or a file.
 
     A structure also takes `channels` and the keys of a study's `[records]` table, such as `dt`.
+    `bands` adds each signal's 95% band, as `<name>.low` and `<name>.high`, and the `peak_intervals`.
 
     >>> oscillator = swaylab.Oscillator(mass="2 t", stiffness="300 kN/m", damping="1 kN s/m")
     >>> response = swaylab.simulate(oscillator, "motion.csv", scale=1.2)
@@ -52,11 +54,16 @@ def simulate(
     else:
         model = as_model(subject)
     source = read(record) if isinstance(record, str | os.PathLike) else record
-    return model.simulate(source, scale=scale, duration=duration)
+    return model.simulate(source, scale=scale, duration=duration, bands=bands)
 
 
 def simulate_files(
-    model_path: Path, paths: Sequence[Path], folder: Path, scale: float, duration: float | None
+    model_path: Path,
+    paths: Sequence[Path],
+    folder: Path,
+    scale: float,
+    duration: float | None,
+    bands: bool = False,
 ) -> Summary:
     """Write `<input stem>.csv` for each input (`response.csv` if there is none), and summary.csv."""
     if bool(paths) == (duration is not None):
@@ -71,10 +78,9 @@ def simulate_files(
     summary = Summary(["record"], [], [])
     with atomic.staged(folder) as stage, progress.task("Simulating", len(stems)) as advance:
         for stem, path in zip(stems, sources, strict=True):
-            response = simulate(model, path, scale=scale, duration=duration)
+            response = simulate(model, path, scale=scale, duration=duration, bands=bands)
             write_record(response, stage / f"{stem}.csv")
-            peaks = {f"{name} ({s.unit})": response.peak(name) for name, s in response.signals.items()}
-            peaks |= model.ratios(response)
+            peaks = _peaks(response) | model.ratios(response)
             summary.columns[1:] = peaks
             summary.rows.append([stem, *(peak if np.isfinite(peak) else None for peak in peaks.values())])
             summary.warnings.extend(response.warnings)
@@ -83,6 +89,16 @@ def simulate_files(
         earlier.refuse_others(names)
         earlier.add(stage)
     return summary
+
+
+def _peaks(response: Record) -> dict[str, float]:
+    """In place of a band's own peak stands that end of the peak's interval."""
+    ends = {
+        f"{n}.{key}": end
+        for n, both in response.peak_intervals.items()
+        for key, end in zip(("low", "high"), both, strict=True)
+    }
+    return {f"{name} ({s.unit})": ends.get(name, response.peak(name)) for name, s in response.signals.items()}
 
 
 def _stems(paths: Sequence[Path]) -> list[str]:

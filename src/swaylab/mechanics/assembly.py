@@ -44,6 +44,10 @@ class Assembly(System):
     u0: ByDof | None = None
     v0: ByDof | None = None
 
+    @property
+    def is_linear(self) -> bool:
+        return self.axles is None and all(links.is_linear for links in self.links)
+
     def loaded(self, forces: Float[Any, "dof input"], influence: Float[Any, "dof input"]) -> Self:
         """With its inputs: each is a column of `forces`, or a ground acceleration that moves `influence`."""
         return replace(self, loads=Dense.of(self.inverse_mass.matrix() @ forces - influence))
@@ -52,7 +56,7 @@ class Assembly(System):
         """With its outputs. It must be `loaded` first."""
         if not isinstance(readings, Sensors):
             dofs, inputs, _ = self.loads.values.shape
-            links = sum(len(group.dashpots) for group in self.links)
+            links = sum(map(len, self.links))
             readings = Gathered.of(readings, (dofs, dofs, dofs, links, inputs), lanes)
         return replace(self, sensors=readings)
 

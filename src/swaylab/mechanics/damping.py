@@ -10,6 +10,9 @@ from swaylab.mechanics.lanes import namespace
 from swaylab.mechanics.modes import Square, undamped_modes
 from swaylab.mechanics.parameters import DAMPING_RATIO, UNKNOWN, Given, Parameterised, Value
 
+# A fit gives so many modes of a direction a ratio of their own.
+MAX_RATIOS = 10
+
 
 class DampingModel(Parameterised):
     """Damping as a `ratio` of critical: in two `modes` (rayleigh), in one (mass), or in all (modal).
@@ -55,11 +58,17 @@ class DampingModel(Parameterised):
     def matrix(self, mass: Square, stiffness: Square) -> Square:
         omega, shapes = undamped_modes(mass, stiffness)
         if self.kind == "modal":
-            inertia = mass @ shapes
-            return (
-                inertia
-                * (2 * namespace(self.ratio).asarray(self.ratio)[..., None] * omega)[..., None, :]
-                @ inertia.mT
-            )
+            return classical(mass, omega, shapes, namespace(self.ratio).asarray(self.ratio)[..., None])
         a0, a1 = self.coefficients(omega)
         return a0[..., None, None] * mass + a1[..., None, None] * stiffness
+
+
+def classical(mass: Square, omega: Any, shapes: Square, ratios: Float[Any, "*lane mode"]) -> Square:
+    """The C that gives each of these modes its ratio."""
+    inertia = mass @ shapes
+    return inertia * (2 * ratios * omega)[..., None, :] @ inertia.mT
+
+
+def padded(values: Sequence[Value], count: int) -> list[Value]:
+    """So many values, with the last repeated."""
+    return [values[min(index, len(values) - 1)] for index in range(count)]

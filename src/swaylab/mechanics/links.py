@@ -11,16 +11,18 @@ from jaxtyping import Bool, Float
 from swaylab.mechanics.lanes import ByDof, Lanes, namespace
 from swaylab.mechanics.maps import LinearMap, Matrix, congruent
 from swaylab.mechanics.pytree import Pytree
+from swaylab.mechanics.springs import Linear
 from swaylab.mechanics.springs.base import Memory, Spring, stacked
 
 ByLink = Float[Any, "link lane"]
 
 
 class LinkState(NamedTuple):
-    """Each spring's force, and the memory of each group of springs."""
+    """Each spring's force, each group of springs' memory, and the force `lost` to yielding if needed."""
 
     force: ByLink
     memory: tuple[Memory, ...]
+    lost: ByLink | None = None
 
 
 class Links(Pytree):
@@ -29,34 +31,48 @@ class Links(Pytree):
     `springs` holds each group of neighbouring links with one law, with the group's size.
     With P-delta, `overturning` is the weight above a link over its height, and `collapse` that height.
     Each link stands for `count` identical ones.
+    Where something elastic is in series with them, they deform further by `relief` times the force that they
+    have lost to yielding. That is taken from the step before, which keeps a step explicit.
     """
 
     rows: LinearMap
     springs: tuple[tuple[int, Spring], ...]
-    dashpots: ByLink
+    dashpots: ByLink | None = None
     overturning: ByLink | None = None
     collapse: ByLink | None = None
     count: Lanes | float = 1.0
+    relief: LinearMap | None = None
+
+    def __len__(self) -> int:
+        return sum(size for size, _ in self.springs)
 
     def unloaded(self, u: ByDof, slowly: bool) -> LinkState:
         """The springs before the first sample. `slowly` brings them to the displacement `u` from rest."""
         d = self.rows(u)
         memory = (s.loaded_to(d[at]) if slowly else s.rest(0 * d[at]) for at, s in self._groups())
-        return LinkState(0 * d, tuple(memory))
+        return LinkState(0 * d, tuple(memory), None if self.relief is None else 0 * d)
 
     def respond(self, committed: LinkState, u: ByDof, v: ByDof, dt: Lanes) -> tuple[ByDof, LinkState]:
         """The resisting force on each degree of freedom, and the springs' trial state."""
         d, rate = self.rows(u), self.rows(v)
+        further = None if self.relief is None else self.relief(committed.lost)
+        d = d if further is None else d + further
         pairs = zip(self._groups(), committed.memory, strict=True)
         forces, memory = zip(*(s.respond(own, d[at], rate[at], dt) for (at, s), own in pairs), strict=True)
         spring_force = jnp.concatenate(forces)
-        force = spring_force + self.dashpots * rate
+        force, lost = spring_force if self.dashpots is None else spring_force + self.dashpots * rate, None
+        if further is not None:
+            force, lost = force - self.initial_stiffness * further, self.initial_stiffness * d - spring_force
         if self.overturning is not None:
             force -= self.overturning * d
-        return self.rows.transposed(self.count * force), LinkState(spring_force, memory)
+        return self.rows.transposed(self.count * force), LinkState(spring_force, memory, lost)
 
     def standing(self, u: ByDof) -> Bool[Any, " lane"] | bool:
         return True if self.collapse is None else jnp.all(jnp.abs(self.rows(u)) < self.collapse, axis=0)
+
+    @property
+    def is_linear(self) -> bool:
+        return self.collapse is None and all(isinstance(spring, Linear) for _, spring in self.springs)
 
     @property
     def has_memory(self) -> bool:
@@ -70,10 +86,11 @@ class Links(Pytree):
     def linearised(self) -> tuple[Matrix, Matrix]:
         """Their share of C and K at small amplitude."""
         slopes = self.initial_stiffness - (0.0 if self.overturning is None else self.overturning)
-        return congruent(self.rows, self.count * self.dashpots), congruent(self.rows, self.count * slopes)
+        dashpots = 0 * slopes if self.dashpots is None else self.dashpots
+        return congruent(self.rows, self.count * dashpots), congruent(self.rows, self.count * slopes)
 
     def locked_in(self, state: LinkState, u: ByDof) -> ByDof:
-        lost = self.initial_stiffness * self.rows(u) - state.force
+        lost = self.initial_stiffness * self.rows(u) - state.force if state.lost is None else state.lost
         inelastic = [spring.has_memory * lost[at] for at, spring in self._groups()]
         return self.rows.transposed(self.count * namespace(lost).concatenate(inelastic))
 

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
@@ -17,7 +17,9 @@ from swaylab.base.settings import Settings, in_si, with_unit
 class Unknown:
     """A value to fit, as any parameter that is left out is.
 
-    `start`, `min` and `max` are optional hints. `tied` shares one value among the stories.
+    `start`, `min` and `max` are optional hints. `tied` shares one value among the stories, or within each
+    group of them, as in `[[2, 3], [4, 5, 6]]`. A `value` with a `tolerance`, such as "10%", is a prior with
+    that 95% range.
 
     >>> stiffness = swaylab.Unknown(min="100 kN/m", tied=True)
     >>> building = swaylab.ShearBuilding(stories=3, mass="3 t", stiffness=stiffness)
@@ -26,7 +28,9 @@ class Unknown:
     start: float | str | None = None
     min: float | str | None = None
     max: float | str | None = None
-    tied: bool = False
+    tied: bool | Sequence[Sequence[int]] = False
+    value: float | str | None = None
+    tolerance: float | str | None = None
 
     def __repr__(self) -> str:
         hints = {key: hint for key, hint in vars(self).items() if hint is not None and hint is not False}
@@ -42,8 +46,23 @@ Value = Any
 Given = float | str | Unknown | Mapping[str, Any]
 
 # What a parameter does. A `weight` is a network's or a spline's: it means nothing alone, and many sets of
-# weights give one law. `initial` is the state at the first sample, and `offset` a sensor's zero.
-Role = Literal["mass", "stiffness", "strength", "damping", "shape", "weight", "load", "initial", "offset"]
+# weights give one law. `initial` is the state at the first sample. `offset`, `gain` and `clock` are a
+# sensor's.
+Role = Literal[
+    "mass",
+    "stiffness",
+    "strength",
+    "damping",
+    "flexure",
+    "geometry",
+    "shape",
+    "weight",
+    "load",
+    "initial",
+    "offset",
+    "gain",
+    "clock",
+]
 
 
 @dataclass(frozen=True)
@@ -91,17 +110,29 @@ class Spec:
             given = {key: value for key, value in vars(given).items() if value is not None}
         if not isinstance(given, Mapping):
             return self._allowed(in_si(given, unit, context), given)
-        for key in given.keys() - {*HINTS, "tied"}:
-            raise ValueError(f"unrecognised key {key!r}; {suggestion(key, [*HINTS, 'tied'])}")
-        if not isinstance(given.get("tied", False), bool):
-            raise ValueError("tied must be true or false")
+        for key in given.keys() - set(vars(UNKNOWN)):
+            raise ValueError(f"unrecognised key {key!r}; {suggestion(key, vars(UNKNOWN))}")
         hints = {key: in_si(given[key], unit, context) for key in HINTS if key in given}
         for key in hints.keys() - ({"min"} if hints.get("min") == 0 else set()):
             self._allowed(hints[key], given[key])
         low, high = hints.get("min", -math.inf), hints.get("max", math.inf)
         if low >= high or not low <= hints.get("start", low) <= high:
             raise ValueError("min must be below max, and start between them")
-        return Unknown(**hints, tied=given.get("tied", False))
+        if ("value" in given) != ("tolerance" in given):
+            raise ValueError('value and tolerance go together, as in { value = "120 t", tolerance = "10%" }')
+        if "value" in given:
+            value, tolerance = (
+                self._allowed(in_si(given["value"], unit, context), given["value"]),
+                given["tolerance"],
+            )
+            relative = isinstance(tolerance, str) and tolerance.strip().endswith("%")
+            tolerance = abs(value) * in_si(tolerance, "") if relative else in_si(tolerance, unit, context)
+            if tolerance < 0 or not low <= value <= high:
+                raise ValueError("tolerance may not be negative, and value must lie between min and max")
+            if not tolerance:
+                return value
+            hints = {"start": value, **hints, "value": value, "tolerance": tolerance}
+        return Unknown(**hints, tied=_groups(given.get("tied", False)))
 
     def _allowed(self, value: float, given: Any) -> float:
         if self.positive and value <= 0:
@@ -135,10 +166,19 @@ class Parameter:
     index: int = 0
     owner: str = ""
     family: tuple[str | int, ...] = ()
+    # Its story's or axle's number.
+    number: int = 0
 
     @property
     def unknown(self) -> bool:
         return isinstance(self.value, Unknown)
+
+    @property
+    def tie(self) -> object:
+        """Equal for unknowns that share one value, and None for one that is alone."""
+        if isinstance(tied := self.value.tied, bool):
+            return self.family if tied else None
+        return next(((self.family, group) for group in tied if self.number in group), None)
 
     @property
     def role(self) -> Role:
@@ -167,6 +207,11 @@ class Parameterised(Settings):
     def unknowns(self) -> list[str]:
         return [name for name, parameter in self.parameters().items() if parameter.unknown]
 
+    def nominal(self) -> Self:
+        """With its stated value in place of each parameter that has a tolerance."""
+        stated = ((name, p.value.value) for name, p in self.parameters().items() if p.unknown)
+        return self.with_values({name: value for name, value in stated if value is not None})
+
     def with_values(self, values: Mapping[str, Value], prefix: str = "") -> Self:
         """A copy with the named parameters replaced. The values are not checked, and may be arrays."""
         declared, changed = self.declared(), {}
@@ -192,15 +237,22 @@ class Parameterised(Settings):
                 name = prefix if entry.inline else f"{name}."
             yield name, entry
 
-    def _parameters(self, prefix: str, path: tuple[str, ...]) -> Iterator[tuple[str, Parameter]]:
+    def _parameters(
+        self, prefix: str, path: tuple[str, ...], number: int = 0
+    ) -> Iterator[tuple[str, Parameter]]:
         declared, fields = self.declared(), vars(self)
         for key in fields:
             for index, (name, entry) in enumerate(self._entries(key, prefix)):
                 if isinstance(entry, Parameterised):
-                    yield from entry._parameters(name, (*path, key))
+                    yield from entry._parameters(
+                        name, (*path, key), number or (index + 1) * isinstance(fields[key], tuple)
+                    )
                 elif spec := declared.get(key):
                     unit, power = spec.unit_in(fields), spec.mass_power_in(fields)
-                    yield name, Parameter(entry, spec, unit, power, key, index, prefix, (*path, key, index))
+                    yield (
+                        name,
+                        Parameter(entry, spec, unit, power, key, index, prefix, (*path, key, index), number),
+                    )
 
     def tags(self) -> dict[str, str]:
         """The key that says, in a table, which class this is."""
@@ -218,6 +270,18 @@ class Parameterised(Settings):
         return table
 
 
+def _groups(tied: Any) -> bool | tuple[tuple[int, ...], ...]:
+    if isinstance(tied, bool):
+        return tied
+    listed = isinstance(tied, list | tuple) and all(isinstance(group, list | tuple) for group in tied)
+    members = [member for group in tied for member in group] if listed else [None]
+    if not all(type(member) is int and member > 0 for member in members) or len(set(members)) < len(members):
+        raise ValueError(
+            "tied must be true, false, or groups of different stories, as in [[2, 3], [4, 5, 6]]"
+        )
+    return tuple(map(tuple, tied))
+
+
 @functools.cache
 def _declared(owner: type[Parameterised]) -> dict[str, Spec]:
     fields = owner.model_fields.items()
@@ -229,5 +293,9 @@ def _written(value: Any, unit: str) -> Any:
         return [_written(entry, unit) for entry in value]
     if not isinstance(value, Unknown):
         return with_unit(value, unit)
-    hints = {key: with_unit(getattr(value, key), unit) for key in HINTS if getattr(value, key) is not None}
+    hints = {
+        key: with_unit(getattr(value, key), unit)
+        for key in (*HINTS, "value", "tolerance")
+        if getattr(value, key) is not None
+    }
     return {**hints, "tied": value.tied} if hints or value.tied else "unknown"

@@ -58,6 +58,13 @@ class Gathered(Sensors):
                 index[term, output], weights[term * len(readings) + output] = starts[vector] + entry, weight
         return cls(index, by_lane(weights, lanes).reshape(terms, len(readings), lanes))
 
+    def matrix(self, columns: int) -> Float[np.ndarray, "lane output column"]:
+        """H and D side by side, written out in full."""
+        matrix = np.zeros((self.index.shape[1], columns, self.weights.shape[-1]))
+        for index, weights in zip(self.index, self.weights, strict=True):
+            matrix[np.arange(len(index)), index] += weights
+        return np.moveaxis(matrix, -1, 0)
+
     def __call__(self, vectors: Sequence[Any]) -> Float[Any, "output lane"]:
         xp = namespace(*vectors)
         terms = self.weights * xp.take(xp.concatenate(vectors), self.index, axis=0, mode="clip")

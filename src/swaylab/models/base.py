@@ -12,6 +12,7 @@ from pydantic import Field
 from swaylab.base.errors import InputError, Notice, listed
 from swaylab.base.result import Columns, Result, counted
 from swaylab.base.settings import Settings
+from swaylab.estimation.faults import Fault
 from swaylab.estimation.problem import Problem
 from swaylab.estimation.results import Estimates, Mode, Score
 from swaylab.models.display import Section
@@ -83,9 +84,17 @@ class Model(Result, ABC):
         """The inverse of `pack`. `shared` holds this class's fields."""
 
     def simulate(
-        self, record: Record | None = None, *, scale: float = 1.0, duration: float | None = None
+        self,
+        record: Record | None = None,
+        *,
+        scale: float = 1.0,
+        duration: float | None = None,
+        bands: bool = False,
     ) -> Record:
-        """The response to a record as `read` returns it or, for a model with no input, over a `duration`."""
+        """The response to a record as `read` returns it or, for a model with no input, over a `duration`.
+
+        `bands` adds the 95% band of each signal, as `<name>.low` and `<name>.high`, and its `peak_intervals`.
+        """
         if not math.isfinite(scale):
             raise InputError(f"the scale must be a finite number, not {scale}")
         if (record is None) == (duration is None):
@@ -95,9 +104,16 @@ class Model(Result, ABC):
         else:
             given = prepare(record, self.channels, self.options, inputs_only=True)
         given = scaled(given, scale)
-        prediction = self.predict(given)
+        prediction = self.predict_with_bands(given) if bands else self.predict(given)
         warnings = (*given.warnings, *prediction.warnings, *extrapolation(self, given, prediction))
         return replace(prediction, name=given.name, warnings=warnings, simulated=True)
+
+    def predict_with_bands(self, inputs: Record) -> Record:
+        raise InputError(f"a {self.kind} model has no uncertainty to draw bands from; leave bands out")
+
+    def findings(self, inputs: Sequence[Record]) -> dict[str, Any]:
+        """Entries of result.json on what it knows of these records beyond its channels."""
+        return {}
 
     def network_motion(self, channels: Channels | None = None, record: str | None = None) -> Record:
         """The motion in a training record as networks of time give it, for a model that has them."""
@@ -156,6 +172,8 @@ class Fit(Result):
     fitted: Sequence[Record] = ()
     # Further entries of result.json.
     details: Mapping[str, Any] = field(default_factory=dict)
+    # What was found wrong with the sensors.
+    faults: Sequence[Fault] = ()
     # Added by scoring, not by the method.
     predictions: Sequence[Prediction] = ()
 

@@ -50,14 +50,27 @@ class SavedMode(Schema):
     damping_ratio: SavedEstimate
     shape: tuple[float, ...]
     places: tuple[str, ...]
+    observed: bool = True
 
     @classmethod
     def of(cls, mode: Mode) -> Self:
         frequency, damping = SavedEstimate.of(mode.frequency_hz), SavedEstimate.of(mode.damping_ratio)
-        return cls(frequency_hz=frequency, damping_ratio=damping, shape=mode.shape, places=mode.places)
+        return cls(
+            frequency_hz=frequency,
+            damping_ratio=damping,
+            shape=mode.shape,
+            places=mode.places,
+            observed=mode.observed,
+        )
 
     def mode(self) -> Mode:
-        return Mode(self.frequency_hz.estimate(), self.damping_ratio.estimate(), self.shape, self.places)
+        return Mode(
+            self.frequency_hz.estimate(),
+            self.damping_ratio.estimate(),
+            self.shape,
+            self.places,
+            observed=self.observed,
+        )
 
 
 class Manifest(Schema):

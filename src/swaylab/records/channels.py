@@ -1,5 +1,7 @@
 """What a study says of its signals: the `[channels]` and `[records]` tables."""
 
+import math
+import re
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -38,12 +40,30 @@ Place = Annotated[
 ]
 
 
+Metres = Annotated[float, Measured("m")]
+_AXES = {
+    sign + name: (factor * (name == "x"), factor * (name == "y"), factor * (name == "z"))
+    for name in "xyz"
+    for sign, factor in (("", 1.0), ("+", 1.0), ("-", -1.0))
+}
+
+
+def _read_direction(direction: Any) -> str:
+    text = direction.strip().lower() if isinstance(direction, str) else ""
+    if text not in _AXES and not re.fullmatch(r"[-+]?[\d.]+ *(deg|rad)", text):
+        raise ValueError(
+            f'expected "x", "-y", "z" or an angle from x towards y such as "30 deg", not {direction!r}'
+        )
+    return text
+
+
 class Channel(Settings):
     """One sensor: where to find it in a file, and what it measures.
 
     `source` is its name in the file, if that differs (a study's `from`). `at` is "ground", a floor number, or
     a position such as "12 m". `frame` is "absolute" for what an accelerometer reads, or "relative" to the
-    ground. `unit` is needed where the file states none, and `scale` multiplies the samples.
+    ground. `unit` is needed where the file states none, and `scale` multiplies the samples. On a building,
+    `direction` is "x", "-y", "z" or an angle such as "30 deg", and `plan` its place from the plan's centre.
 
     >>> channels = {
     ...     "ground": swaylab.Channel(at="ground"),
@@ -65,6 +85,8 @@ class Channel(Settings):
     moving_mass: Annotated[float, Measured("kg"), Field(gt=0)] | None = None
     # In place of a floor's motion: the drift of the story below it, or what that story's spring alone sees.
     of: Literal["story", "spring"] | None = None
+    direction: Annotated[str, PlainValidator(_read_direction)] | None = None
+    plan: tuple[Metres, Metres] | None = None
 
     if TYPE_CHECKING:
 
@@ -84,12 +106,23 @@ class Channel(Settings):
             relative_to: str | None = ...,
             moving_mass: Amount | None = ...,
             of: str | None = ...,
+            direction: str | None = ...,
+            plan: Sequence[Amount] | None = ...,
         ) -> None: ...
 
     @property
     def floor(self) -> int | None:
         """The number of its floor, if it is on one."""
         return None if self.at is None or isinstance(self.at, str | Position) else int(self.at)
+
+    @property
+    def axis(self) -> tuple[float, float, float]:
+        """The unit vector along which it reads."""
+        direction = self.direction or "x"
+        if direction in _AXES:
+            return _AXES[direction]
+        angle = in_si(direction, "rad")
+        return round(math.cos(angle), 12), round(math.sin(angle), 12), 0.0
 
     @property
     def measures(self) -> Quantity | None:

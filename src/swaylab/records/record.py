@@ -127,6 +127,8 @@ class Record(Result):
     name: str = "record"
     warnings: tuple[Notice, ...] = field(default=(), repr=False)
     arrays: Mapping[str, Array] = field(default_factory=dict, repr=False)
+    # Of a response with bands: the 95% interval of each signal's peak.
+    peak_intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict, repr=False, kw_only=True)
     # A model's response, or the table of one: no sensor's scale or baseline belongs to it.
     simulated: bool = field(default=False, repr=False)
     # The name of the whole record, if this is a window of it.

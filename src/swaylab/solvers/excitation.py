@@ -43,6 +43,10 @@ class Excitation:
     def block(self, first: int, count: int) -> Float[np.ndarray, "time power input"]:
         return self.coefficients[first : first + count]
 
+    def plus(self, offsets: Float[np.ndarray, " input"]) -> Self:
+        constant = np.outer(np.arange(self.coefficients.shape[1]) == 0, offsets)
+        return replace(self, coefficients=self.coefficients + constant) if offsets.any() else self
+
     def first(self, count: int) -> Self:
         return replace(self, coefficients=self.block(0, count))
 

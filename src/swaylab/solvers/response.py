@@ -11,6 +11,7 @@ from swaylab.mechanics.assembly import Assembly
 from swaylab.mechanics.structures.base import Structure
 from swaylab.records.channels import Channels, Interpolation, outputs
 from swaylab.records.record import Record, Signal
+from swaylab.solvers.exact import diagonalised
 from swaylab.solvers.excitation import Batch, Excitation
 from swaylab.solvers.loop import BOTH
 from swaylab.solvers.rest import come_to_rest
@@ -40,26 +41,31 @@ def respond(
 
     `to_rest` also finds each output's residual, if the structure has masses and so can come to rest.
     """
-    samples, system, rates = (
-        structure.input_samples(record, channels),
-        structure.system(channels),
-        structure.rates(),
-    )
-    batch = Batch.of([Excitation.of(samples, record.dt, interpolation, record.time[0]).of_full_degree()])
-    found = solve(system, batch, keep=BOTH, substeps=fewest_substeps(rates, record.dt), tolerance=tolerance)
-
+    samples, system = structure.input_samples(record, channels), structure.system(channels)
+    excitation, rates = Excitation.of(samples, record.dt, interpolation, record.time[0]), structure.rates()
     names, ground = outputs(channels), structure.ground_contribution(record, channels)
-    whole = ~np.any(np.broadcast_to(ground, found.outputs.shape[:2]), axis=0)
-    peaks = dict(zip(names, np.where(whole, found.peaks[:, 0], 0).tolist(), strict=True))
-    response = Response(
-        as_signals(found.outputs[..., 0] + ground, channels, record), record.name, peaks=peaks
-    )
+    substeps = fewest_substeps(rates, record.dt)
+
+    def finished(histories: np.ndarray, peaks: np.ndarray) -> Response:
+        whole = ~np.any(np.broadcast_to(ground, histories.shape), axis=0)
+        between = dict(zip(names, np.where(whole, peaks, 0).tolist(), strict=True))
+        return Response(as_signals(histories + ground, channels, record), record.name, peaks=between)
+
+    if modes := diagonalised(system):
+        z = modes.coordinates(excitation)
+        response = finished(modes.outputs(excitation, z), modes.peaks(excitation, z))
+        return replace(response, residuals=dict.fromkeys(names, 0.0))
+    batch = Batch.of([excitation.of_full_degree()])
+    found = solve(system, batch, keep=BOTH, substeps=substeps, tolerance=tolerance)
+    response = finished(found.outputs[..., 0], found.peaks[:, 0])
     if not found.stable.all():
         when = record.time[found.stable_samples[0] - 1]
         message = f"the model collapses or runs away at {when:.4g} s; its state is held from then on"
         return replace(response, warnings=(Notice("extrapolation", f"{record.name}: {message}"),))
     if to_rest and isinstance(system, Assembly):
-        size = max([peaks[name] for name in names if channels[name].measures == "displacement"], default=0.0)
+        size = max(
+            [response.peaks[name] for name in names if channels[name].measures == "displacement"], default=0.0
+        )
         period = 2 * np.pi / rates.slowest if rates.slowest else np.ptp(record.time) / 10
         rest, standing = come_to_rest(
             system, found.state, batch.dt, period, np.array([size]), keep=BOTH, substeps=found.substeps

@@ -50,11 +50,13 @@ def load_problem(study: Study, scratch: Path | None = None) -> tuple[Problem, li
         options=study.options,
         scratch=scratch,
         per_unit_mass=study.per_unit_mass,
+        refits=bool(study.earlier),
     )
     return problem, test
 
 
 def known_model(structure: Structure, channels: Channels, options: RecordOptions) -> StructuralModel:
+    structure = structure.seen_by(with_roles(channels, structure)).nominal()
     structure.require_known("a simulation")
     return StructuralModel(structure=structure, channels=for_simulation(channels, structure), options=options)
 

@@ -15,12 +15,15 @@ def command(
     inputs: Annotated[list[Path] | None, typer.Argument(metavar="INPUT...", help="Input records.")] = None,
     scale: Annotated[float, typer.Option(help="Multiply the inputs by this.")] = 1.0,
     duration: Annotated[str | None, typer.Option(help='With no input: seconds to run, or "500 ms".')] = None,
+    bands: Annotated[bool, typer.Option("--bands", help="Add 95% bands, and the peaks' intervals.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Predict the response to each input, and write it with summary.csv, a table of peaks."""
     from swaylab.jobs.simulate import simulate_files
 
-    summary = simulate_files(model, inputs or [], output, scale, _seconds(duration) if duration else None)
+    summary = simulate_files(
+        model, inputs or [], output, scale, _seconds(duration) if duration else None, bands
+    )
     print_warnings(summary.warnings)
     if as_json:
         peaks = [dict(zip(summary.columns, row, strict=True)) for row in summary.rows]

@@ -5,8 +5,26 @@ from collections.abc import Mapping, Sequence
 from swaylab.estimation.multistart import Start, best_of
 from swaylab.estimation.output_misfit import OutputMisfit
 from swaylab.estimation.unknowns import Values
+from swaylab.mechanics.parameters import UNKNOWN, Unknown
+from swaylab.mechanics.springs import Linear
+from swaylab.mechanics.structures.base import Structure
 
 CANDIDATES = 4
+
+
+def linear_twin(structure: Structure) -> Structure:
+    """The structure with a secant stiffness in place of each other law, and damping for any hysteresis."""
+    springs = structure.springs().values()
+    secants = [
+        spring
+        if isinstance(spring, Linear)
+        else Linear(stiffness=Unknown(tied=isinstance(spring.stiffness, Unknown) and spring.stiffness.tied))
+        for spring in springs
+    ]
+    twin = structure.with_springs(secants)
+    if not any(spring.has_memory for spring in springs):
+        return twin
+    return twin.with_values(dict.fromkeys(twin.parameters("damping"), UNKNOWN))
 
 
 def nonlinear_start(misfit: OutputMisfit, linear: Sequence[Values], drifts: Mapping[str, float]) -> Start:

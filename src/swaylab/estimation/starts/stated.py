@@ -6,8 +6,7 @@ from swaylab.base.errors import InputError, listed
 from swaylab.estimation.multistart import Start
 from swaylab.estimation.output_misfit import OutputMisfit
 from swaylab.estimation.problem import Problem
-
-TYPICAL_DAMPING = 0.03
+from swaylab.estimation.starts.scales import TYPICAL_DAMPING
 
 
 def start(misfit: OutputMisfit, problem: Problem, random: np.random.Generator) -> Start:

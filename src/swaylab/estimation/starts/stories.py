@@ -12,16 +12,14 @@ import numpy as np
 from swaylab.estimation.multistart import Start, costs, multistart, onsets, shortened
 from swaylab.estimation.output_misfit import OutputMisfit
 from swaylab.estimation.problem import Problem
+from swaylab.estimation.starts.scales import TYPICAL_DAMPING, state_scales
 from swaylab.estimation.starts.spectra import spectral_peaks
-from swaylab.estimation.starts.springs import nonlinear_start
-from swaylab.estimation.starts.stated import TYPICAL_DAMPING
+from swaylab.estimation.starts.springs import linear_twin, nonlinear_start
 from swaylab.estimation.starts.view import stated
 from swaylab.estimation.unknowns import Values
 from swaylab.estimation.yielding import peak_drifts
 from swaylab.mechanics.maps import Chain, congruent
 from swaylab.mechanics.modes import undamped_modes
-from swaylab.mechanics.parameters import UNKNOWN, Unknown
-from swaylab.mechanics.springs import Linear
 from swaylab.mechanics.structures.base import Structure
 from swaylab.records.channels import MOTIONS, inputs, outputs
 
@@ -33,7 +31,7 @@ POORLY_EXPLAINED = 0.5
 
 def start(misfit: OutputMisfit, problem: Problem, random: np.random.Generator) -> Start:
     structure, peaks = misfit.structure, spectral_peaks(misfit.targets)
-    twin, driven = misfit.with_structure(_linear_twin(structure)), bool(inputs(misfit.channels))
+    twin, driven = misfit.with_structure(linear_twin(structure)), bool(inputs(misfit.channels))
     if driven:
         searched = shortened(twin, 2 * np.pi / min(peaks))
     else:
@@ -50,7 +48,7 @@ def start(misfit: OutputMisfit, problem: Problem, random: np.random.Generator) -
     twin, found = replace(linear.misfit, targets=searched.targets), linear.candidates
     drifts = peak_drifts(replace(twin, targets=misfit.targets) if driven else twin, found[0])
     largest = max(drifts.values()) or 1.0
-    stiffened = replace(twin, structure=structure, substeps=twin.stepped_for(found[0]).substeps)
+    stiffened = replace(twin, structure=structure)
     return nonlinear_start(
         stiffened, found[: 1 + (_unsensed(misfit) > 0)], {p: d or largest for p, d in drifts.items()}
     )
@@ -72,8 +70,8 @@ def _linear_fits(twin: OutputMisfit, peaks: Sequence[float], random: np.random.G
     profiles = _profiles(dofs, _unsensed(twin), random)
     candidates = [guess(omega) for omega in omegas] + [guess(omegas[0], profile) for profile in profiles]
     typical = guess(omegas[0], damping=TYPICAL_DAMPING)
-    scales = {name: typical[name] for name in twin.structure.parameters("damping")}
-    twin = twin.with_structure(twin.structure, scales | _state_scales(twin, min(omegas)))
+    scales = {name: typical.get(name, TYPICAL_DAMPING) for name in twin.structure.parameters("damping")}
+    twin = twin.with_structure(twin.structure, scales | state_scales(twin, min(omegas)))
     if hints := twin.unknowns.hints():
         candidates.append({**candidates[0], **hints})
     return Start(
@@ -88,21 +86,6 @@ def _unsensed(misfit: OutputMisfit) -> int:
 def _unexplained(linear: Start) -> float:
     """The best candidate's mean square misfit, as a share of the records' own."""
     return float(costs(linear.misfit, linear.candidates[:1])[0]) / linear.misfit.size
-
-
-def _linear_twin(structure: Structure) -> Structure:
-    """The structure with a secant stiffness in place of each other law, and damping for any hysteresis."""
-    springs = structure.springs().values()
-    secants = [
-        spring
-        if isinstance(spring, Linear)
-        else Linear(stiffness=Unknown(tied=isinstance(spring.stiffness, Unknown) and spring.stiffness.tied))
-        for spring in springs
-    ]
-    twin = structure.with_springs(secants)
-    if not any(spring.has_memory for spring in springs):
-        return twin
-    return twin.with_values(dict.fromkeys(twin.parameters("damping"), UNKNOWN))
 
 
 def _building(
@@ -121,7 +104,7 @@ def _building(
     k = profile * (omega / undamped_modes(np.diag(masses), shape)[0][0]) ** 2
     if not any_mass and not np.isnan(stiffnesses).all():
         masses, k = (np.nanmean(stiffnesses / k) * values for values in (masses, k))
-    values = {"damping_model.ratio": damping}
+    values = {name: damping for name, p in parameters.items() if p.role == "damping" and not p.mass_power}
     for prefix, m, stiffness in zip(prefixes, masses, k, strict=True):
         values |= {
             f"{prefix}mass": m,
@@ -165,7 +148,7 @@ def _masses_by_amplitude(twin: OutputMisfit, buildings: Sequence[Values]) -> np.
     points = np.array([twin.unknowns.point(values) for values in buildings])[
         :, twin.unknowns.acting_on(target.index)
     ]
-    simulated = twin.stepped_for(*buildings).differences(points, target) + target.measured[..., None]
+    simulated = twin.stepped_for(*buildings).simulated(points, target)
     size = np.sqrt(np.mean(target.weigh(simulated)[:, telling] ** 2, axis=(0, 1))) if any(telling) else 1.0
     used = np.array([values[f"{next(iter(twin.structure.springs()))}mass"] for values in buildings])
     return used * np.where(size > 0, size, 1.0) ** (1 if forced else -1)
@@ -182,18 +165,3 @@ def _profiles(stories: int, unsensed: int, random: np.random.Generator) -> list[
         soft,
         *(np.sqrt(taper) * np.exp(0.5 * random.normal(size=(min(4 * unsensed, 16), stories)))),
     ]
-
-
-def _state_scales(misfit: OutputMisfit, omega: float) -> dict[str, float]:
-    """Scales for an unknown initial state: what the measured peaks amount to at this frequency."""
-    orders = [
-        (column, MOTIONS.index(kind))
-        for column, name in enumerate(outputs(misfit.channels))
-        if (kind := misfit.channels[name].measures) in MOTIONS
-    ]
-    reach = max(
-        (np.ptp(t.measured[:, column]) / omega**order for t in misfit.targets for column, order in orders),
-        default=0.01,
-    )
-    initial = misfit.structure.parameters("initial")
-    return {name: reach * omega ** MOTIONS.index(parameter.key) for name, parameter in initial.items()}

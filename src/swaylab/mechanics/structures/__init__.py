@@ -5,6 +5,7 @@ from typing import Any
 from swaylab.base.errors import InputError, suggestion
 from swaylab.mechanics.structures.base import Structure
 from swaylab.mechanics.structures.beam import Beam
+from swaylab.mechanics.structures.building import Building
 from swaylab.mechanics.structures.component import Component
 from swaylab.mechanics.structures.matrices import Matrices
 from swaylab.mechanics.structures.modal import Modal
@@ -13,6 +14,7 @@ from swaylab.mechanics.structures.shear_building import Oscillator, ShearBuildin
 STRUCTURES: dict[str, type[Structure]] = {
     "oscillator": Oscillator,
     "shear-building": ShearBuilding,
+    "building": Building,
     "component": Component,
     "matrices": Matrices,
     "beam": Beam,

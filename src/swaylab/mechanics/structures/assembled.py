@@ -11,6 +11,7 @@ from jaxtyping import Float
 from swaylab.mechanics.assembly import Assembly
 from swaylab.mechanics.modes import Linearised, Modes, Rates
 from swaylab.mechanics.sensors import Of, Reading, Row, difference, reading_of
+from swaylab.mechanics.springs import Linear
 from swaylab.mechanics.structures.base import Structure
 from swaylab.records.channels import MOTIONS, Channel, Channels, inputs, outputs
 from swaylab.records.record import Record
@@ -33,9 +34,20 @@ class Assembled(Structure):
     def places(self) -> Sequence[str]:
         """The names of the entries of a mode's shape."""
 
-    def influence(self, ground: Channel) -> np.ndarray:
-        """How far each degree of freedom is carried by a unit displacement of this ground channel."""
-        return np.ones(self.dofs)
+    @property
+    def is_linear(self) -> bool:
+        return not self.loaded and all(isinstance(spring, Linear) for spring in self.springs().values())
+
+    def influence(self, channels: Channels) -> Float[np.ndarray, "dof input"]:
+        """How far each degree of freedom is carried by a unit displacement of each ground channel."""
+        return np.ones((self.dofs, 1)) * (
+            [channels[name].at == "ground" for name in inputs(channels)] or [False]
+        )
+
+    def carried_by(self, channel: Channel, channels: Channels) -> dict[int, Any]:
+        """How much of each ground input, by its column, reaches a sensor when the structure is rigid."""
+        row, columns = self.probe(channel), enumerate(self.influence(channels).T)
+        return {i: sum(w * moved[dof] for dof, w in row.items()) for i, moved in columns if moved.any()}
 
     def reading(self, channel: Channel) -> Reading:
         """What an output channel reads, less the ground's share. Structures add their forces and strains."""
@@ -48,7 +60,7 @@ class Assembled(Structure):
             if other := _subtracted(channel, channels):
                 reading = difference(reading, self.reading(other))
             elif (channel.measures, channel.frame) == ("acceleration", "absolute"):
-                reading = {**reading, **reading_of(Of.INPUT, self._carried_by(channel, channels))}
+                reading = {**reading, **reading_of(Of.INPUT, self.carried_by(channel, channels))}
             found.append(reading)
         return found
 
@@ -62,14 +74,12 @@ class Assembled(Structure):
 
     def driven(self, channels: Channels, lanes: int = 1) -> Assembly:
         """Its assembly under the input channels, from its initial state."""
-        forces, influence = np.zeros((2, self.dofs, max(1, len(inputs(channels)))))
+        forces = np.zeros((self.dofs, max(1, len(inputs(channels)))))
         for column, name in enumerate(inputs(channels)):
-            if channels[name].at == "ground":
-                influence[:, column] = self.influence(channels[name])
-            else:
+            if channels[name].at != "ground":
                 row = self.probe(channels[name])
                 forces[list(row), column] = list(row.values())
-        assembly = self.assemble(lanes).loaded(forces, influence)
+        assembly = self.assemble(lanes).loaded(forces, self.influence(channels))
         u0, v0 = self.initial_state(lanes) if self.initial else (None, None)
         return replace(assembly, u0=u0, v0=v0)
 
@@ -89,7 +99,7 @@ class Assembled(Structure):
             channel = channels[name]
             follows = channel.frame == "absolute" and not _subtracted(channel, channels)
             if follows and channel.measures in MOTIONS[:2]:
-                for column, weight in self._carried_by(channel, channels).items():
+                for column, weight in self.carried_by(channel, channels).items():
                     share += weight * _motion(record, inputs(channels)[column], str(channel.measures))
         return shares
 
@@ -101,12 +111,6 @@ class Assembled(Structure):
 
     def rates(self) -> Rates:
         return self.matrices().rates()
-
-    def _carried_by(self, channel: Channel, channels: Channels) -> dict[int, Any]:
-        """How much of each ground input, by its column, reaches a sensor when the structure is rigid."""
-        row, driving = self.probe(channel), [channels[name] for name in inputs(channels)]
-        grounds = {column: self.influence(c) for column, c in enumerate(driving) if c.at == "ground"}
-        return {column: sum(w * moved[dof] for dof, w in row.items()) for column, moved in grounds.items()}
 
 
 def _subtracted(channel: Channel, channels: Channels) -> Channel | None:

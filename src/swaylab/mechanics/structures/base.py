@@ -1,7 +1,7 @@
 """What every structure provides. A structure is a description, from which a system is made."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from swaylab.base.errors import InputError, Notice, listed
 from swaylab.mechanics.lanes import by_lane
 from swaylab.mechanics.modes import Modes, Rates
 from swaylab.mechanics.parameters import UNKNOWN, Parameterised, Spec, Value
+from swaylab.mechanics.priors import Z95, Expectation
 from swaylab.mechanics.springs.base import Spring
 from swaylab.mechanics.system import System
 from swaylab.records.channels import Channel, Channels
@@ -67,6 +68,23 @@ class Structure(Parameterised, ABC):
         """How fast it responds at small amplitude, which sets the time step."""
         return Rates(0.0, 0.0)
 
+    def seen_by(self, channels: Channels) -> Self:
+        """The part of it that these channels can measure."""
+        return self
+
+    def expectations(self) -> Iterable[Expectation]:
+        """The priors of its parameters. Those that a study gives with a tolerance are among them."""
+        for name, parameter in self.parameters().items():
+            if parameter.unknown and parameter.value.tolerance:
+                value, tolerance = parameter.value.value, parameter.value.tolerance
+                if parameter.spec.positive:
+                    value, tolerance = np.log(value), np.log1p(tolerance / value)
+                yield Expectation.of({name: 1.0}, value, tolerance / Z95)
+
+    def with_other_damping(self, regardless: bool = False) -> Self:
+        """With a second form of damping beside the first, if its damping was left out or `regardless`."""
+        return self
+
     def resolved(self, channel: Channel) -> Channel:
         """The channel as this structure reads it, with its role stated."""
         return with_default_role(channel)
@@ -83,9 +101,17 @@ class Structure(Parameterised, ABC):
         """For a study with no output channels."""
         return {}
 
+    def further_outputs(self) -> dict[str, Channel]:
+        """What a simulation gives beside the channels."""
+        return {}
+
     def demands(self) -> dict[str, Demand]:
         """Its drifts and floor accelerations, by name."""
         return {}
+
+    def edges(self, drift: Channel) -> list[Channel]:
+        """That drift at the plan's two edges, if the structure twists."""
+        return []
 
     def springs(self) -> dict[str, Spring]:
         """Each spring, by the prefix of its parameters' names."""
@@ -97,6 +123,11 @@ class Structure(Parameterised, ABC):
     def spring_outputs(self) -> dict[str, Channel]:
         """For each spring, the outputs `<prefix>drift` and `<prefix>force`."""
         return {}
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether its response is a sum of its modes', and so can be solved exactly."""
+        return False
 
     @property
     def loaded(self) -> bool:
@@ -140,7 +171,11 @@ def with_default_role(channel: Channel) -> Channel:
     return channel.model_copy(update={"role": channel.role or ("input" if drives else "output")})
 
 
-def output(quantity: str, at: Any = None, frame: str | None = None, of: str | None = None) -> Channel:
-    return Channel.model_validate(
-        {"quantity": quantity, "at": at, "frame": frame, "role": "output", "of": of}
-    )
+def output(
+    quantity: str,
+    at: Any = None,
+    frame: str | None = None,
+    of: str | None = None,
+    direction: str | None = None,
+) -> Channel:
+    return Channel(quantity=quantity, at=at, frame=frame, role="output", of=of, direction=direction)

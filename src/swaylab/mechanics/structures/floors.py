@@ -46,25 +46,14 @@ class Floors(Assembled):
         if len(grounds) > 1:
             raise InputError(f"channels {grounds[0]} and {grounds[1]} are both the ground; keep one")
         for name in [*inputs(channels), *outputs(channels)]:
-            if problem := self._misplaced(channels[name], ground_moves=bool(grounds)):
+            channel = channels[name]
+            if problem := misused(channel, self.kind, range(1, self.dofs + 1), ground_moves=bool(grounds)):
                 raise InputError(f"channels.{name}: {problem}")
-
-    def _misplaced(self, channel: Channel, ground_moves: bool) -> str | None:
-        floors = "floor 1" if self.dofs == 1 else f"a floor from 1 to {self.dofs}"
-        if channel.measures == "strain":
-            return f"strain has no place on a {self.kind}"
-        if channel.at == "ground":
-            is_motion = channel.role == "input" and channel.measures in MOTIONS
-            return None if is_motion else "a channel at the ground must be an input motion"
-        if channel.at is None and self.dofs > 1:
-            return f'give at: {floors}, or "ground"'
-        if channel.at is not None and not 1 <= (channel.floor or 0) <= self.dofs:
-            return f'there is no floor {channel.at}; at must be {floors}, or "ground"'
-        if channel.role == "input" and channel.measures != "force":
-            return 'an input must be a force, or a motion with at = "ground"'
-        if channel.role == "output" and channel.measures in MOTIONS and ground_moves and not channel.frame:
-            return 'the ground moves, so give frame = "absolute" (as an accelerometer reads) or "relative"'
-        return None
+            if channel.axis != (1, 0, 0) or any(channel.plan or ()):
+                raise InputError(
+                    f'channels.{name}: a {self.kind} moves along x alone; use kind = "building", or remove '
+                    "direction and plan"
+                )
 
     def default_inputs(self) -> dict[str, Channel]:
         return {"ground": Channel(quantity="acceleration", at="ground", role="input")}
@@ -94,3 +83,22 @@ class Floors(Assembled):
             drifts[f"{story}drift"] = Demand(drift, "drift", height, story)
             accelerations[f"floor.{at}." * bool(story) + "acceleration"] = Demand(felt, "floor acceleration")
         return drifts | accelerations
+
+
+def misused(channel: Channel, kind: str, levels: range, ground_moves: bool) -> str | None:
+    """Why a channel has no place on a structure with these floors, if it has none."""
+    floors = "floor 1" if len(levels) == 1 else f"a floor from {levels[0]} to {levels[-1]}"
+    if channel.measures == "strain":
+        return f"strain has no place on a {kind}"
+    if channel.at == "ground":
+        is_motion = channel.role == "input" and channel.measures in MOTIONS
+        return None if is_motion else "a channel at the ground must be an input motion"
+    if channel.at is None and len(levels) > 1:
+        return f'give at: {floors}, or "ground"'
+    if channel.at is not None and channel.floor not in levels:
+        return f'there is no floor {channel.at}; at must be {floors}, or "ground"'
+    if channel.role == "input" and channel.measures != "force":
+        return 'an input must be a force, or a motion with at = "ground"'
+    if channel.role == "output" and channel.measures in MOTIONS and ground_moves and not channel.frame:
+        return 'the ground moves, so give frame = "absolute" (as an accelerometer reads) or "relative"'
+    return None

@@ -111,6 +111,11 @@ class Matrices(Floors):
     def dofs(self) -> int:
         return len(self.mass_matrix)
 
+    @property
+    def is_linear(self) -> bool:
+        """A structure that is free to drift has no full set of modes."""
+        return bool(np.linalg.cond(self.stiffness_matrix) < 1e12)
+
     def assemble(self, lanes: int = 1) -> Assembly:
         mass, stiffness = np.array([self.mass_matrix]), np.array([self.stiffness_matrix])
         model = self.damping_model

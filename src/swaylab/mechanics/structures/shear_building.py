@@ -11,12 +11,12 @@ from pydantic import Field
 from swaylab.base.settings import Amount, Keys, Measured
 from swaylab.base.units import GRAVITY
 from swaylab.mechanics.assembly import Assembly
-from swaylab.mechanics.damping import DampingModel
+from swaylab.mechanics.damping import MAX_RATIOS, DampingModel, classical, padded
 from swaylab.mechanics.lanes import by_lane
 from swaylab.mechanics.links import Links, grouped
 from swaylab.mechanics.maps import Chain, Dense, Diagonal
 from swaylab.mechanics.modes import undamped_modes
-from swaylab.mechanics.parameters import MASS, UNKNOWN, Given, Value
+from swaylab.mechanics.parameters import MASS, UNKNOWN, Given, Spec, Value
 from swaylab.mechanics.springs import HasSpring
 from swaylab.mechanics.springs.base import Spring
 from swaylab.mechanics.structures.base import Initial, output
@@ -59,6 +59,8 @@ class Stories(Floors):
     """A chain of stories: m_i (u_i'' + ag) + s_i - s_(i+1) = f_i, with s_i the shear in story i."""
 
     p_delta: bool = False
+    # A ratio for each mode, beside the dashpots.
+    modal_damping: Annotated[Value, Spec("", "damping", low=0, high=3, many=True, shown=False)] = None
 
     @property
     @abstractmethod
@@ -76,8 +78,21 @@ class Stories(Floors):
         super().model_post_init(context)
         if self.p_delta and None in self.heights:
             raise ValueError("p_delta = true needs a height for every story")
-        if self.damping_model and any(story.damping not in (None, 0) for story in self.levels):
+        if self.damping_model and (
+            self.modal_damping or any(story.damping not in (None, 0) for story in self.levels)
+        ):
             raise ValueError("damping_model replaces the dashpots; remove it, or remove damping")
+
+    def with_other_damping(self, regardless: bool = False) -> Self:
+        """Damping that is left out is first fitted as dashpots. This adds a ratio in each mode."""
+        stated = any(story.damping != UNKNOWN for story in self.levels) and not regardless
+        if self.dofs == 1 or self.modal_damping or self.damping_model or stated:
+            return self
+        return self.model_copy(update={"modal_damping": (UNKNOWN,) * min(self.dofs, MAX_RATIOS)})
+
+    @property
+    def is_linear(self) -> bool:
+        return super().is_linear and not self.p_delta
 
     def assemble(self, lanes: int = 1) -> Assembly:
         mass = Diagonal(by_lane([story.mass for story in self.levels], lanes))
@@ -90,6 +105,10 @@ class Stories(Floors):
         elif self.damping_model:
             a0, a1 = self.damping_model.coefficients(undamped_modes(mass.matrix(), links.linearised()[1])[0])
             damping, links = Diagonal(a0 * mass.values), replace(links, dashpots=a1 * links.initial_stiffness)
+        if self.modal_damping:
+            ratios = by_lane(padded(self.modal_damping, self.dofs), lanes).T
+            modes = undamped_modes(mass.matrix(), links.linearised()[1])
+            damping = Dense.of(classical(mass.matrix(), *modes, ratios))
         if self.p_delta:
             weight_above, heights = GRAVITY * mass.values[::-1].cumsum(0)[::-1], by_lane(self.heights, lanes)
             links = replace(links, overturning=weight_above / heights, collapse=heights)
@@ -130,6 +149,7 @@ class ShearBuilding(Stories):
             damping: Each = ...,
             height: Each | None = ...,
             p_delta: bool = ...,
+            modal_damping: Each | None = ...,
             damping_model: DampingModel | Keys | None = ...,
             initial: Initial | Keys | None = ...,
             includes_specimen: bool = ...,
@@ -152,17 +172,8 @@ class ShearBuilding(Stories):
         count = table.pop("stories")
         if "story" in table:
             raise ValueError("give either stories = N or [[structure.story]] tables, not both")
-        if type(count) is not int or not 1 <= count <= MAX_STORIES:
-            raise ValueError(f"stories must be a whole number from 1 to {MAX_STORIES}, not {count!r}")
-        stories: list[dict[str, Any]] = [{} for _ in range(count)]
-        for key in [key for key in table if key not in cls.model_fields]:
-            given = table.pop(key)
-            values = list(given) if isinstance(given, list | tuple | np.ndarray) else [given] * count
-            if len(values) != count:
-                raise ValueError(f"{key} has {len(values)} values for {count} stories")
-            for story, value in zip(stories, values, strict=True):
-                story[key] = value
-        return {**table, "story": stories}
+        keys = {key: table.pop(key) for key in list(table) if key not in cls.model_fields}
+        return {**table, "story": by_story(keys, count)}
 
     @property
     def levels(self) -> Sequence[Story]:
@@ -198,6 +209,7 @@ class Oscillator(Story, Stories):
             damping: Given = ...,
             height: Amount | None = ...,
             p_delta: bool = ...,
+            modal_damping: Each | None = ...,
             damping_model: DampingModel | Keys | None = ...,
             initial: Initial | Keys | None = ...,
             includes_specimen: bool = ...,
@@ -229,6 +241,20 @@ class Oscillator(Story, Stories):
             "acceleration": output("acceleration", frame="absolute"),
             "force": output("force"),
         }
+
+
+def by_story(keys: Keys, count: Any) -> list[dict[str, Any]]:
+    """A table for each story, from keys that are each one value or a list."""
+    if type(count) is not int or not 1 <= count <= MAX_STORIES:
+        raise ValueError(f"stories must be a whole number from 1 to {MAX_STORIES}, not {count!r}")
+    stories: list[dict[str, Any]] = [{} for _ in range(count)]
+    for key, given in keys.items():
+        values = list(given) if isinstance(given, list | tuple | np.ndarray) else [given] * count
+        if len(values) != count:
+            raise ValueError(f"{key} has {len(values)} values for {count} stories")
+        for story, value in zip(stories, values, strict=True):
+            story[key] = value
+    return stories
 
 
 def _with_dashpot(story: Any) -> Any:

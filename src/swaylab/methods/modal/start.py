@@ -68,9 +68,9 @@ def start(misfit: OutputMisfit, problem: Problem, random: np.random.Generator) -
     structure = structure.with_values(values | dict.fromkeys(unknown, UNKNOWN))
     structure = structure.with_free_start() if free_start else structure
     # An offset would also reach a support's integrated motion, which the excitation holds fixed.
-    offsets = misfit.offsets if paths.shape[1] == count else {}
+    offsets = misfit.sensors if paths.shape[1] == count else {}
     searched = [target.interpolated(interpolation) for target in misfit.targets]
-    misfit = replace(misfit.with_structure(structure, sizes), offsets=offsets, targets=searched)
+    misfit = replace(misfit.with_structure(structure, sizes), sensors=offsets, targets=searched)
     if given.linear:
         return Start(misfit, [values])
     motions = [

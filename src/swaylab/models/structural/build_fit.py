@@ -10,9 +10,11 @@ from swaylab.base.errors import Notice, RunError
 from swaylab.base.units import SI_UNITS
 from swaylab.estimation import intervals
 from swaylab.estimation.covariance import Covariance
+from swaylab.estimation.faults import multiplied, recalibrated
 from swaylab.estimation.mass_scale import no_mass_notice, with_unit_mass
 from swaylab.estimation.polish import Polished
 from swaylab.estimation.problem import Problem
+from swaylab.estimation.sensor_errors import delayed
 from swaylab.estimation.totals import with_totals
 from swaylab.estimation.unknowns import Unknowns, Values
 from swaylab.estimation.yielding import never_yielded, peak_drifts
@@ -21,6 +23,8 @@ from swaylab.models.base import Fit
 from swaylab.models.display import Cell, Section, Table
 from swaylab.models.ranges import training_ranges
 from swaylab.models.structural.model import StructuralModel
+from swaylab.models.structural.observed import with_unobserved_marked
+from swaylab.models.structural.uncertainty import Uncertainty
 from swaylab.records.channels import Interpolation, RecordOptions, inputs, outputs
 from swaylab.records.record import Record
 from swaylab.solvers.response import as_signals
@@ -30,8 +34,9 @@ AS_DEEP = 9.0
 DIFFERENT = 4.0
 
 
-def build_fit(polished: Polished, problem: Problem) -> Fit:
-    misfit, best, interpolation, _, _ = polished
+def build_fit(polished: Polished, problem: Problem, factors: Mapping[str, float] | None = None) -> Fit:
+    """`factors` correct the gains of outputs, in the model's channels and in its account of the records."""
+    misfit, best, interpolation = polished[:3]
     if not np.isfinite(best.cost):
         raise RunError("the fitted model runs away on the whole records; check the units and the spring")
     doubts = _identifiability_warnings(polished)
@@ -42,13 +47,18 @@ def build_fit(polished: Polished, problem: Problem) -> Fit:
         message = "the fit was still improving when it stopped; give starts or bounds"
         warnings.append(Notice("not-converged", message))
     drifts = {f"{prefix}drift": peak for prefix, peak in peak_drifts(misfit, best.values).items()}
-    model = StructuralModel(**fields | {"ranges": drifts | fields["ranges"]})
+    fields["ranges"], fields["channels"] = (
+        drifts | fields["ranges"],
+        recalibrated(problem, factors or {}).channels,
+    )
+    fields["modes"] = with_unobserved_marked(fields["modes"], polished, problem.options)
+    model = StructuralModel(**fields, uncertainty=Uncertainty.of(polished))
     fitted, offsets = _with_offsets(polished, problem)
     return Fit(
         model=model,
         warnings=warnings,
         sections=[partial(_basis, model, misfit.structure.unknowns(), offsets, best.covariance.inflation)],
-        fitted=fitted,
+        fitted=multiplied(fitted, factors or {}),
         details={"interpolation": interpolation, "offsets": offsets},
     )
 
@@ -76,11 +86,15 @@ def identified(
     warnings += structure.doubts(problem.channels, [(structure.with_values(own), r) for own, r in records])
 
     own = {name: free.parameter for free in unknowns if free.record == 0 for name in free.names}
-    events = [name for name, parameter in own.items() if parameter.role != "offset"]
+    events = [name for name, parameter in own.items() if parameter.role not in ("offset", "clock")]
     offsets = {name: parameter.key for name, parameter in own.items() if parameter.role == "offset"}
     # Under other shaking the structure starts as the study says, not as the first record did.
     rest = {name: 0.0 for name in events if own[name].role == "initial" and inputs(problem.channels)}
-    rest = rest if problem.options.initial == "fitted" else {}
+    rest = (
+        rest
+        if problem.options.initial == "fitted" or not (problem.structure and problem.structure.initial)
+        else {}
+    )
     found = with_totals(found, structure, len(problem.train))
     return {
         "structure": structure.with_values(each[0] | rest),
@@ -103,7 +117,7 @@ def model_options(problem: Problem, interpolation: Interpolation | None) -> Reco
 
 def _identifiability_warnings(polished: Polished) -> dict[str, list[str]]:
     """Warnings, each with the parameters that it denies an interval although their variance is small."""
-    misfit, best, _, _, other_minima = polished
+    misfit, best, other_minima = polished.misfit, polished.best, polished.other_minima
     unknowns, inflation, doubts = misfit.unknowns, best.covariance.inflation, {}
     shown = {name for free in unknowns if free.parameter.spec.shown for name in free.keys}
     springs = misfit.structure.springs()
@@ -112,6 +126,16 @@ def _identifiability_warnings(polished: Polished) -> dict[str, list[str]]:
         names = [name for name in keys if name in shown]
         where = prefix.replace(".", " ").strip() or "the spring"
         doubts[f"{where} never clearly yielded, so the records do not fix {', '.join(names)}"] = names
+    if "damping" in polished.freedoms and any(free.parameter.key == "modal_damping" for free in unknowns):
+        names = [
+            name
+            for name, p in misfit.structure.parameters("damping").items()
+            if p.mass_power and name in shown
+        ]
+        message = (
+            "the damping is not that of story dashpots alone, so the records do not fix the stories' share"
+        )
+        doubts[f"{message}; read it from the modes' damping ratios"] = names
 
     differing = np.zeros(len(unknowns), bool)
     for other in other_minima:
@@ -130,7 +154,12 @@ def _with_offsets(polished: Polished, problem: Problem) -> tuple[list[Record], d
     misfit, names = polished.misfit, outputs(problem.channels)
     fitted, offsets = [], {}
     for target, simulated in zip(misfit.targets, polished.simulated, strict=True):
-        record, added = target.record, misfit.offsets_at(polished.best.values, target.index)
+        record, added = target.record, misfit.sensors_at(polished.best.values, target.index, "offset")
+        gains, late = (
+            misfit.sensors_at(polished.best.values, target.index, role) for role in ("gain", "clock")
+        )
+        simulated = delayed(simulated, np.array([late.get(name, 0.0) for name in names]), record.dt)
+        simulated = simulated * [gains.get(name, 1.0) for name in names]
         zero = (record.stack(names) - simulated)[target.skip :].mean(axis=0) * target.centred
         fitted.append(Record(as_signals(simulated + zero, problem.channels, record), record.name))
         offsets[record.name] = {name: -offset for name, offset in added.items()}
@@ -161,6 +190,6 @@ def _basis(
         f"A {model.structure.kind} was fitted so that its free-running simulation matches the training "
         f"records, with {model.options.interpolation} interpolation of the inputs. Correlation in the "
         f"residuals widens the intervals about {np.sqrt(inflation):.1f} times. They assume that "
-        "the form of the model and the values taken as known are right."
+        "the values taken as known are right."
     )
     return Section("Basis of the fit", [table for table in tables if table.rows], text)

@@ -18,8 +18,10 @@ from swaylab.models.base import Model
 from swaylab.models.container import Schema, Table
 from swaylab.models.display import Section
 from swaylab.models.peaks import PeakFinder
+from swaylab.models.structural.bands import banded, peak_drifts
 from swaylab.models.structural.peaks import peak_finder
 from swaylab.models.structural.story_figures import story_sections
+from swaylab.models.structural.uncertainty import Uncertainty
 from swaylab.records.channels import Channels, inputs, outputs
 from swaylab.records.record import Record
 from swaylab.solvers.response import Response, as_signals, respond, shifted
@@ -31,6 +33,7 @@ class StructuralModel(Model):
 
     `events` holds, for each training record by name, the per-record parameters that were fitted to it.
     `input_offsets` is the mean correction of each input sensor in training; only a warm-up uses it.
+    `other_form` explains the records as well as this structure or better, and its bands span both.
     """
 
     kind = "structure"
@@ -38,9 +41,35 @@ class StructuralModel(Model):
     per_unit_mass: bool = False
     events: Mapping[str, Values] = field(default_factory=dict)
     input_offsets: Values = field(default_factory=dict)
+    uncertainty: Uncertainty = field(default_factory=Uncertainty)
+    other_form: "StructuralModel | None" = None
+
+    @property
+    def simulated_channels(self) -> Channels:
+        further = self.structure.further_outputs()
+        return {**self.channels, **{name: further[name] for name in further if name not in self.channels}}
 
     def predict(self, inputs: Record) -> Record:
-        return self.respond(inputs, self.channels)
+        return self.respond(inputs, self.simulated_channels)
+
+    def predict_with_bands(self, inputs: Record) -> Record:
+        if not self.uncertainty.form_error:
+            raise InputError(
+                "bands need a model from a grey-box fit of this release; fit it, or leave bands out"
+            )
+        drifts = {name: d.channel for name, d in self.structure.demands().items() if d.kind == "drift"}
+        channels = self.simulated_channels
+        return banded(self, inputs, {**channels, **{n: c for n, c in drifts.items() if n not in channels}})
+
+    def findings(self, inputs: Sequence[Record]) -> dict[str, Any]:
+        if not (self.uncertainty.form_error and self.structure.demands()):
+            return {}
+        return {"drifts": [drift for r in inputs if self._determines(r) for drift in peak_drifts(self, r)]}
+
+    def _determines(self, record: Record) -> bool:
+        """Whether the inputs give the response, with no start or load that was not fitted."""
+        from_rest = inputs(self.channels) and self.options.initial != "fitted" and not self.structure.loaded
+        return bool(from_rest) or not self.events or record.name in self.events
 
     def respond(
         self, record: Record, channels: Channels, event: Values | None = None, to_rest: bool = False
@@ -70,7 +99,7 @@ class StructuralModel(Model):
                 structure=None, channels=self.channels, train=[corrected(lead_in)], options=options
             )
             misfit = OutputMisfit.of(structure.with_values(dict.fromkeys(event, UNKNOWN)), problem, scales)
-            misfit = replace(misfit, offsets={}, substeps=4 * misfit.stepped_for(event).substeps)
+            misfit = replace(misfit, sensors={}, substeps=4 * misfit.stepped_for(event).substeps)
             structure = misfit.structure_at(misfit.minimise(event, steps=50, tolerance=1e-8).values)
         free_run = respond(structure, self.channels, corrected(inputs), self.options.rule)
 
@@ -92,7 +121,7 @@ class StructuralModel(Model):
 
     def story_response(self, record: Record) -> Response | None:
         """Each spring's drift and force, unless they depend on a start or a load that was not fitted."""
-        if not self.structure.springs() or (self.events and record.name not in self.events):
+        if not self.structure.springs() or not self._determines(record):
             return None
         driving = {name: self.channels[name] for name in inputs(self.channels)}
         return self.respond(
@@ -112,13 +141,20 @@ class StructuralModel(Model):
         return story_sections(self.structure, known, self.ranges, self.per_unit_mass)
 
     def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        other, arrays = self.other_form.pack() if self.other_form else (None, {})
         saved = _Saved(
             structure=self.structure.to_table(),
             relative=self.per_unit_mass,
             events=self.events,
             input_offsets=self.input_offsets,
+            uncertain=self.uncertainty.names,
+            form_error=self.uncertainty.form_error,
+            other_form=other,
         )
-        return saved.model_dump(), {}
+        return saved.model_dump(), {
+            "root": self.uncertainty.root,
+            **{f"other_form.{k}": v for k, v in arrays.items()},
+        }
 
     @classmethod
     def unpack(cls, data: dict[str, Any], arrays: Mapping[str, np.ndarray], **shared: Any) -> Self:
@@ -126,8 +162,23 @@ class StructuralModel(Model):
         structure = structure_from_table(saved.structure)
         structure.require_known("a saved model")
         structure.check(shared["channels"])
+        root = arrays["root"] if saved.uncertain else np.zeros((0, 0))
+        if (
+            root.ndim != 2
+            or len(root) != len(saved.uncertain)
+            or set(saved.uncertain) - set(structure.parameters())
+        ):
+            raise ValueError("its uncertainty does not fit its structure")
         own: dict[str, Any] = {"events": saved.events, "input_offsets": saved.input_offsets}
-        return cls(structure=structure, per_unit_mass=saved.relative, **own, **shared)
+        if saved.other_form:
+            common = {key: shared[key] for key in ("channels", "options")}
+            own["other_form"] = StructuralModel.unpack(
+                saved.other_form, {"root": arrays["other_form.root"]}, **common
+            )
+        uncertainty = Uncertainty(saved.uncertain, root, saved.form_error)
+        return cls(
+            structure=structure, per_unit_mass=saved.relative, uncertainty=uncertainty, **own, **shared
+        )
 
 
 class _Saved(Schema):
@@ -135,3 +186,6 @@ class _Saved(Schema):
     relative: bool
     events: Mapping[str, Values]
     input_offsets: Values
+    uncertain: Sequence[str] = ()
+    form_error: float = 0.0
+    other_form: Table | None = None

@@ -9,11 +9,12 @@ from pydantic import Field, field_validator
 from swaylab.base.errors import InputError
 from swaylab.base.settings import Amount, Seconds
 from swaylab.estimation.problem import Problem, with_start_and_scale_settled
+from swaylab.estimation.sensor_errors import input_offsets
 from swaylab.estimation.starts.beam import beam_guesses
 from swaylab.estimation.starts.oscillator import oscillator_guesses
 from swaylab.estimation.starts.view import Guesses
 from swaylab.estimation.unknowns import Unknowns
-from swaylab.estimation.weighted import input_offsets, weighted_records
+from swaylab.estimation.weighted import weighted_records
 from swaylab.mechanics.parameters import Unknown
 from swaylab.mechanics.springs import Cubic, Linear
 from swaylab.mechanics.structures.assembled import Assembled

@@ -92,7 +92,8 @@ class PinnModel(StructuralModel, WithNetworks):
 
     def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         networks, arrays = self._pack_networks()
-        return {**super().pack()[0], "networks": networks}, arrays
+        data, own = super().pack()
+        return {**data, "networks": networks}, own | arrays
 
     @classmethod
     def unpack(cls, data: dict[str, Any], arrays: Mapping[str, np.ndarray], **shared: Any) -> Self:

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import fft
 
-from swaylab.estimation.covariance import PRIOR_WIDTH, Covariance, covariance
-from swaylab.estimation.estimate import Prior
+from swaylab.estimation.covariance import Covariance, covariance
 from swaylab.estimation.likelihood import Linearised
+from swaylab.estimation.prior import PRIOR_WIDTH, Prior
 from swaylab.methods.papers.pinn.loss import RecordLoss
 from swaylab.methods.papers.pinn.mode_network import ModeNetwork
 from swaylab.methods.papers.pinn.stage import TrainingStage, TrainingState

@@ -12,7 +12,7 @@ from swaylab.estimation.output_misfit import OutputMisfit
 from swaylab.estimation.polish import polish
 from swaylab.estimation.problem import Problem
 from swaylab.estimation.results import Estimate
-from swaylab.estimation.starts.stated import TYPICAL_DAMPING
+from swaylab.estimation.starts.scales import TYPICAL_DAMPING
 from swaylab.estimation.unknowns import Unknowns, Values, of_record
 from swaylab.mechanics.parameters import UNKNOWN
 from swaylab.mechanics.springs.curve import Curve

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from swaylab.estimation.covariance import is_white
+from swaylab.estimation.residuals import is_white
 from swaylab.records.channels import Channels, inputs, outputs
 from swaylab.records.record import Record
 

@@ -1,0 +1,79 @@
+"""What buildings are usually like. It keeps the stories that no sensor parts from taking wild values."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from swaylab.mechanics.parameters import Unknown
+from swaylab.mechanics.priors import Expectation, ratios_by_mode
+from swaylab.mechanics.structures.building.parts import Direction
+
+if TYPE_CHECKING:
+    from swaylab.mechanics.structures.building.structure import Building
+
+# In the logarithm: the usual loss of stiffness from the first story to the last, and a story's own scatter.
+TAPER, SCATTER = 0.6, 0.15
+# The first story often differs, and takes up what the foundation gives.
+FIRST_SCATTER, FOUNDATION_SCATTER = 0.35, 1.0
+MASS_SCATTER = 0.05
+# So wide that only the records set a level.
+ANY = 100.0
+
+
+def expectations(building: "Building") -> Iterator[Expectation]:
+    yield from _masses(building)
+    for direction in building.directions:
+        yield from _stories(building, direction)
+    ratios = building.parameters("damping").items()
+    for direction in building.directions:
+        if names := [name for name, ratio in ratios if ratio.family[:2] == ("modal_damping", direction)]:
+            yield ratios_by_mode(names)
+
+
+def _masses(building: "Building") -> Iterator[Expectation]:
+    masses = building.parameters("mass")
+    stated = {name: m.value.value for name, m in masses.items() if m.unknown and m.value.value is not None}
+    if len(stated) > 1:
+        # Ground shaking fixes only stiffness over mass, so the total is taken as stated.
+        shares = {name: value / sum(stated.values()) for name, value in stated.items()}
+        yield Expectation.of(shares, sum(shares[name] * np.log(stated[name]) for name in stated), 1e-3)
+    if any(mass.value == Unknown() for mass in masses.values()):
+        scatter = [MASS_SCATTER * (1 if mass.family[0] == "story" else 6) for mass in masses.values()]
+        yield Expectation.profile([{name: 1.0} for name in masses], 0.0, ANY, 0.0, scatter)
+
+
+def _stories(building: "Building", direction: Direction) -> Iterator[Expectation]:
+    heights, parts = np.array(building.heights), building.parts(direction)
+    prefixes = [f"story.{number}.{direction}." for number in range(1, len(heights) + 1)]
+    level, tall = np.linspace(-0.5, 0.5, len(heights)), np.log(heights / heights.mean())
+    first = np.arange(len(heights)) == 0
+
+    springs = [{f"{prefix}stiffness": 1.0} for prefix in prefixes]
+    if all(type(part.spring).declared()["stiffness"].positive for part in parts):
+        yield Expectation.profile(
+            springs, -TAPER * level - 1.5 * tall, ANY, 0.5, np.where(first, FIRST_SCATTER, SCATTER)
+        )
+        typical = {name: -1 / len(parts) for spring in springs for name in spring}
+    else:
+        return
+    # Against the springs: k h H^2 is the EI that makes a cantilever about as flexible as they do.
+    scale = np.log(heights.mean() * heights.sum() ** 2)
+    for key, usual, foot in (
+        ("bending_stiffness", 0.01, FIRST_SCATTER),
+        ("overturning_stiffness", 2.0, FOUNDATION_SCATTER),
+    ):
+        if getattr(parts[0], key, None) is not None:
+            sums = [{prefix + key: 1.0, **typical} for prefix in prefixes]
+            yield Expectation.profile(
+                sums, scale + np.log(usual) - TAPER * level, 2.0, 0.6, np.where(first, foot, 0.25)
+            )
+    if direction != "twist" and parts[0].eccentricity is not None and building.plan:
+        width = building.plan[direction == "x"]
+        yield Expectation.profile(
+            [{f"{prefix}eccentricity": 1.0} for prefix in prefixes],
+            0.0,
+            0.12 * width,
+            0.03 * width,
+            0.015 * width,
+        )

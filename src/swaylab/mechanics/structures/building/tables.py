@@ -1,0 +1,62 @@
+"""From a building as a study writes it to one table for each story and direction."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from swaylab.base.settings import Settings
+from swaylab.mechanics.parameters import UNKNOWN, Unknown
+from swaylab.mechanics.structures.building.parts import DIRECTIONS
+from swaylab.mechanics.structures.shear_building import by_story
+
+MASS_TOLERANCE = "10%"
+
+
+def spelt_out(table: dict[str, Any], own_keys: Mapping[str, Any]) -> dict[str, Any]:
+    """Keys of a story that stand outside its `x` and `y` tables serve both."""
+    if "stories" in table:
+        tables = {key: by_story(dict(table.pop(key)), table["stories"]) for key in DIRECTIONS if key in table}
+        shared = {key: table.pop(key) for key in list(table) if key not in (*own_keys, "stories")}
+        if "story" in table:
+            raise ValueError("give either stories = N or [[structure.story]] tables, not both")
+        stories = by_story(shared, table.pop("stories"))
+        directions: dict[str, Any] = {"x": {}, "y": {}} | ({} if table.get("plan") is None else {"twist": {}})
+        table["story"] = [
+            _with_tolerance(story) | directions | {key: own[n] for key, own in tables.items()}
+            for n, story in enumerate(stories)
+        ]
+    if not isinstance(table.get("story"), list | tuple):
+        raise ValueError("give stories = N, or a [[structure.story]] table for each story")
+    table["story"] = [_level(dict(s), table) if isinstance(s, Mapping) else s for s in table["story"]]
+
+    base = str(table.get("base", "fixed")).strip().lower()
+    for key, owner in (("isolator", "isolated"), ("soil", "flexible")):
+        if base == owner and not isinstance(table.get(key), Settings):
+            table[key] = {"damping": UNKNOWN, **_with_tolerance(dict(table.get(key) or {}))}
+        elif base != owner and table.get(key) is not None:
+            raise ValueError(f'{key} needs base = "{owner}"')
+    if table.get("modal_damping") is not None and not isinstance(table["modal_damping"], Mapping | Settings):
+        table["modal_damping"] = dict.fromkeys(DIRECTIONS, table["modal_damping"])
+    return table
+
+
+def _with_tolerance(part: dict[str, Any]) -> dict[str, Any]:
+    """Nobody knows a floor's mass exactly."""
+    mass = part.get("mass", "unknown")
+    plain = not isinstance(mass, Mapping | Unknown) and str(mass).strip().lower() != "unknown"
+    return part | {"mass": {"value": mass, "tolerance": MASS_TOLERANCE}} if plain else part
+
+
+def _level(story: dict[str, Any], building: Mapping[str, Any]) -> dict[str, Any]:
+    if not story.keys() & set(DIRECTIONS):
+        story = _with_tolerance(story) | {"x": {}, "y": {}} | ({"twist": {}} if building.get("plan") else {})
+    shared = {key: story.pop(key) for key in list(story) if key not in ("mass", "height", *DIRECTIONS)}
+    if "height" not in story:
+        raise ValueError(
+            'give the height of each story, as in height = "3.5 m"; only ratios matter to drifts'
+        )
+    column = {"bending_stiffness": UNKNOWN} if building.get("bending", True) else {}
+    section = {"overturning_stiffness": UNKNOWN} if building.get("overturning", True) else {}
+    for key in story.keys() & set(DIRECTIONS):
+        if isinstance(story[key], Mapping):
+            story[key] = column | ({} if key == "twist" else section | shared) | dict(story[key])
+    return story

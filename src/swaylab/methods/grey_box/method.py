@@ -1,0 +1,59 @@
+"""The default method: search, take the freedoms that the records ask for, and try other forms."""
+
+from dataclasses import replace
+
+from swaylab.base import progress
+from swaylab.base.errors import InputError
+from swaylab.estimation.faults import fitted_faults, recalibrated
+from swaylab.estimation.freedoms import with_freedoms
+from swaylab.estimation.problem import Problem, with_start_and_scale_settled
+from swaylab.methods.grey_box.other_forms import as_building, covering_bending, covering_yield
+from swaylab.methods.grey_box.search import search
+from swaylab.models.base import Fit, Method
+from swaylab.models.structural.build_fit import build_fit
+from swaylab.records.channels import inputs
+
+
+class GreyBox(Method):
+    """Fit a structure's unknowns so that its free-running simulation matches the records.
+
+    This is the default method.
+
+    >>> fit = swaylab.fit("study.toml", method=swaylab.GreyBox(seed=1))
+    """
+
+    name = "grey-box"
+
+    def check(self, problem: Problem) -> None:
+        if problem.structure is None:
+            raise InputError('grey-box needs a [structure]; add one, or use name = "sequence" under [method]')
+        problem.require_fittable(problem.structure)
+
+    def fit(self, problem: Problem) -> Fit:
+        _, problem = with_start_and_scale_settled(problem)
+        with progress.task("Fitting", 3) as advance:
+            plain = search(problem, self.seed)
+            advance(1)
+            polished = with_freedoms(plain, problem)
+            advance(1)
+            bending = as_building(polished, problem, self.seed)
+            # The sensors are judged by the better form, lest they be blamed for the other's error.
+            judge = bending.polished if bending and bending.is_better else polished
+            if judge is not polished and not set(polished.freedoms) <= {"damping", *judge.freedoms}:
+                polished = with_freedoms(plain, problem, {"damping", *judge.freedoms})
+            faults = list(fitted_faults(judge, problem))
+            factors = {
+                fault.channel: 1 / fault.value for fault in faults if fault.fault == "gain" and fault.value
+            }
+            if factors.keys() & set(inputs(problem.channels)):
+                # An input's gain scales every drift and strength, so the fit is made again.
+                problem = recalibrated(problem, factors)
+                polished = with_freedoms(search(problem, self.seed), problem)
+                bending, factors = bending and as_building(polished, problem, self.seed), {}
+            advance(1)
+        fit = build_fit(polished, problem, factors)
+        if bending:
+            fit = covering_bending(fit, bending)
+        if not (bending and bending.is_better):
+            fit = covering_yield(fit, polished)
+        return replace(fit, faults=faults)
