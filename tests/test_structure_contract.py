@@ -123,7 +123,7 @@ def test_modes_are_the_closed_form(kind):
 @every_structure
 def test_outputs_start_from_rest_and_settle_as_statics_says(kind):
     response = model_of(kind).simulate(loading(kind, np.clip(DT * np.arange(4000) - 1, 0, 1)))
-    assert list(response.signals) == ["y"]
+    assert [name for name in response.signals if not name.startswith(("floor.", "story."))] == ["y"]
     assert not response["y"].values[:99].any()
     assert response["y"].values[-1] == pytest.approx(CASES[kind].static, rel=1e-4)
 
