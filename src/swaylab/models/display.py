@@ -70,6 +70,18 @@ class Heatmap:
 
 
 @dataclass(frozen=True)
+class Sketch:
+    """A moving picture, as SVG paths: a structure at `rest`, and its `lines` and `dots` at both extremes."""
+
+    title: str
+    width: float
+    height: float
+    rest: str
+    lines: tuple[str, str]
+    dots: tuple[str, str]
+
+
+@dataclass(frozen=True)
 class Table:
     title: str
     columns: Sequence[str]
@@ -82,7 +94,7 @@ class Section:
     """A heading and what stands under it. A section within a section is folded, but for the first."""
 
     title: str
-    items: Sequence["Table | Plot | Heatmap | Section"]
+    items: Sequence["Table | Plot | Heatmap | Sketch | Section"]
     text: str = ""
 
 

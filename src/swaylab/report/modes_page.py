@@ -12,10 +12,13 @@ from swaylab.methods.subspace import MeasuredMode, Survey
 from swaylab.methods.subspace.figures import MAX_SPECTRA, survey_sections
 from swaylab.methods.subspace.setups import Campaign, Setup
 from swaylab.methods.subspace.shapes import mac
-from swaylab.models.display import MAX_RECORDS, Cell, Page, Section, Table
+from swaylab.models.display import MAX_RECORDS, Cell, Page, Section, Sketch, Table
+from swaylab.records.channels import MOTIONS
 from swaylab.records.lookup import stated_quantity
 from swaylab.report.mode_figures import MAX_SHAPES, mode_table, shape_plots, shape_table
 from swaylab.report.numbers import significant
+from swaylab.report.sketches import sketch
+from swaylab.report.wireframes import wireframe
 
 
 def modes_page(campaign: Campaign, setups: Sequence[Setup], survey: Survey) -> Page:
@@ -78,7 +81,30 @@ def _shapes(campaign: Campaign, modes: Sequence[MeasuredMode]) -> list[Section]:
     ]
     note = "Near 1 off the diagonal, the sensors cannot tell two modes apart by their shapes."
     likeness = Table("Modal assurance criterion (MAC)", ["", *entries.columns[1:]], rows, note)
-    return [Section("Shapes", [*shape_plots(shown), entries, *[likeness] * (len(shown) > 1)], text)]
+    sketches = _sketches(campaign, shown)
+    if sketches:
+        text += (
+            " Dots are the sensors, and the structure is interpolated between them. x runs to the right and y "
+            "into the page. Click a shape to stop or start the motion."
+        )
+    items = [*(sketches or shape_plots(shown)), entries, *[likeness] * (len(shown) > 1)]
+    return [Section("Shapes", items, text.strip())]
+
+
+def _sketches(campaign: Campaign, modes: Sequence[tuple[int, MeasuredMode]]) -> list[Sketch]:
+    """The shapes on the structure, if a study places the channels and they measure motion."""
+    quantities = {signal.quantity for record in campaign.records for signal in record.signals.values()}
+    if not campaign.places or not quantities <= {None, *MOTIONS}:
+        return []
+    channels = [campaign.places[name] for name in campaign.channels]
+    return [
+        sketch(
+            f"{number}: {significant(mode.frequency_hz.value, 3)} Hz" + ", doubtful" * bool(mode.doubts),
+            frame,
+        )
+        for number, mode in modes
+        if (frame := wireframe(campaign.structure, channels, mode.shape))
+    ]
 
 
 def _rejected(survey: Survey, several: bool) -> Section:

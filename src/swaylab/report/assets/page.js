@@ -73,8 +73,21 @@ const watcher = new IntersectionObserver((entries) => {
 plots.forEach((plot) => watcher.observe(plot));
 addEventListener("resize", () => near.forEach(draw));
 
+// Mode shapes swing until one is clicked, and then all rest at their extremes.
+const sketches = [...document.querySelectorAll(".sketch svg")];
+function swing(moving) {
+  for (const svg of sketches) {
+    svg.setCurrentTime(0);
+    if (moving) svg.unpauseAnimations();
+    else svg.pauseAnimations();
+  }
+}
+sketches.forEach((svg) => svg.addEventListener("click", () => swing(svg.animationsPaused())));
+if (matchMedia("(prefers-reduced-motion: reduce)").matches) swing(false);
+
 let folded = [];
 addEventListener("beforeprint", () => {
+  swing(false);
   folded = [...document.querySelectorAll("details:not([open])")];
   folded.forEach((details) => (details.open = true));
   document.body.classList.add("printing");
