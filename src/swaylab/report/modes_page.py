@@ -84,8 +84,8 @@ def _shapes(campaign: Campaign, modes: Sequence[MeasuredMode]) -> list[Section]:
     sketches = _sketches(campaign, shown)
     if sketches:
         text += (
-            " Dots are the sensors, and the structure is interpolated between them. x runs to the right and y "
-            "into the page. Click a shape to stop or start the motion."
+            " Dots are the sensors, and the structure is interpolated between them. x runs to the right and "
+            "y into the page. Click a shape to stop or start the motion."
         )
     items = [*(sketches or shape_plots(shown)), entries, *[likeness] * (len(shown) > 1)]
     return [Section("Shapes", items, text.strip())]

@@ -12,7 +12,7 @@ from swaylab.methods.subspace.realisation import Pole, realise
 from swaylab.methods.subspace.results import Rejected
 from swaylab.methods.subspace.shapes import mac, scatter
 
-MAX_DAMPING = 0.2
+MAX_DAMPING, LIGHT_DAMPING = 0.2, 0.05
 HIGHER_ORDERS = 8
 # A structure is more damped than this, unless the record plainly shows it ringing down.
 TONE_DAMPING = 0.002
@@ -94,7 +94,23 @@ def search_band(band: Band) -> tuple[list[Resonance], list[Rejected], dict[int, 
                 resonances.append(replace(verdict, doubts=(*verdict.doubts, BLEND)))
             else:
                 resonances.append(verdict)
+    # A column of poles in the diagram needs a reason too, if only the larger models have it.
+    judged = [*ladder.get(order, []), *(resonance.pole for resonance in resonances)]
+    for value in higher[len(higher) // 2] if higher else ():
+        alone = not any(_overlap(value, other, band.duration) for other in judged)
+        if (
+            alone
+            and 0 < -value.real < LIGHT_DAMPING * abs(value)
+            and _recurrence(value, higher, band) >= 0.75
+        ):
+            rejected.append(rejection(complex(value), BY_CHANCE))
     return resonances, rejected, ladder
+
+
+def _recurrence(pole: complex, models: Sequence[np.ndarray], band: Band) -> float:
+    """The share of the models that have this pole too."""
+    reach = max(-pole.real, 0.002 * abs(pole), 3 / band.duration)
+    return sum(bool(np.any(np.abs(poles - pole) < reach)) for poles in models) / len(models) if models else 1
 
 
 def _blends(pole: complex, finer: np.ndarray) -> bool:
@@ -112,9 +128,8 @@ def _examine(pole: Pole, value: complex, band: Band, higher: Sequence[np.ndarray
     cycles, decay = value.imag / (2 * np.pi) * band.duration, -value.real
     if abs(decay) > MAX_DAMPING * abs(value):
         return OVERDAMPED
-    reach = max(decay, 0.002 * abs(value), 3 / band.duration)
-    recurs = sum(bool(np.any(np.abs(poles - value) < reach)) for poles in higher)
-    if recurs < 0.5 * len(higher):
+    recurs = _recurrence(value, higher, band)
+    if recurs < 0.5:
         return UNSTABLE
     # The first test spares the work of the second.
     if pole.correlation < NEAR_CHANCE * pole.realisation.chance(len(band.components)):
@@ -149,7 +164,7 @@ def _examine(pole: Pole, value: complex, band: Band, higher: Sequence[np.ndarray
         return Resonance(value, deviation, shape, np.zeros((0, 0)), wander=wander)
     if decay <= 0:
         return GROWING
-    tests = {FAINT: above_chance < 1, UNSETTLED: recurs < 0.75 * len(higher), STEADY: envelope.suspect}
+    tests = {FAINT: above_chance < 1, UNSETTLED: recurs < 0.75, STEADY: envelope.suspect}
     doubts = tuple(doubt for doubt, failed in tests.items() if failed)
     covariance = scatter(band.lines, pole.line_weights(), shape)
     return Resonance(value, deviation, shape, covariance, doubts)

@@ -10,6 +10,7 @@ import numpy as np
 from swaylab.methods.subspace.bands import spectra_of
 from swaylab.methods.subspace.results import MeasuredMode
 from swaylab.methods.subspace.setups.setup import Setup
+from swaylab.methods.subspace.shapes import mac
 
 # The chance that records made apart pass for simultaneous in one mode.
 CHANCE = 1e-3
@@ -21,15 +22,20 @@ SAME_FREQUENCY = 0.03
 def simultaneous(one: Setup, other: Setup) -> bool | None:
     """None where they cannot tell: they share no mode, are short, or only ring down."""
     verdict = None
-    for coherence, by_chance in _coherences(one, other):
-        if coherence > by_chance:
+    for first, second in _shared_modes(one, other):
+        # Each line counts alike, so that their number is that of independent trials.
+        phases = np.exp(1j * np.angle(first * second.conj()))
+        by_chance = -np.log(CHANCE) / len(phases)
+        if abs(phases.mean()) ** 2 > by_chance:
             return True
-        verdict = False if by_chance < EXPECTED else verdict
+        # A narrow peak over noise has few lines to agree, but those hold most of the power.
+        if by_chance < EXPECTED and mac(first, second) < EXPECTED / 2:
+            verdict = False
     return verdict
 
 
-def _coherences(one: Setup, other: Setup) -> Iterator[tuple[float, float]]:
-    """For each mode of both: the coherence of their motions in it, and what chance seldom passes."""
+def _shared_modes(one: Setup, other: Setup) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each mode that a lasting load drives in both: the lines of each one's spectrum around it."""
     duration = min(setup.record.samples * setup.record.dt for setup in (one, other))
     for mode in one.survey.modes:
         hertz = mode.frequency_hz.value
@@ -40,11 +46,8 @@ def _coherences(one: Setup, other: Setup) -> Iterator[tuple[float, float]]:
         lines = slice(round((hertz - reach) * duration), round((hertz + reach) * duration) + 1)
         first, second = _motion(one, mode, duration)[lines], _motion(other, twin, duration)[lines]
         first, second = first[: len(second)], second[: len(first)]
-        if len(first) < 8 or not (_lasts(first) and _lasts(second)):
-            continue
-        # Each line counts alike, so that their number is that of independent trials.
-        phases = np.exp(1j * np.angle(first * second.conj()))
-        yield float(abs(phases.mean()) ** 2), -np.log(CHANCE) / len(phases)
+        if len(first) >= 8 and _lasts(first) and _lasts(second):
+            yield first, second
 
 
 def _motion(setup: Setup, mode: MeasuredMode, duration: float) -> np.ndarray:
