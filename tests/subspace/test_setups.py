@@ -171,7 +171,7 @@ def test_files_that_were_recorded_together_stay_one_record(tmp_path, noise):
 def test_files_made_apart_with_no_plain_reference_are_refused(tmp_path, names):
     for seed, name in enumerate(names):
         write(tmp_path / f"{seed}.csv", {name: ambient(seed, HERTZ, SHAPES[-1:], duration=200, dt=DT)[:, 0]})
-    with pytest.raises(InputError, match="0, 1 were not recorded together.*one by one.*--channels"):
+    with pytest.raises(InputError, match=r"0, 1 were not recorded together.*one by one.*--channels"):
         swaylab.modes(tmp_path)
     if names == "aa":
         assert len(swaylab.modes(sorted(tmp_path.iterdir())).modes) == 3

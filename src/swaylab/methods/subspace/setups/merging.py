@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import stdtrit
 
 from swaylab.base.errors import InputError, Notice, listed
 from swaylab.estimation.results import Z95, Estimate
@@ -69,15 +70,17 @@ def merge_setups(setups: Sequence[Setup], places: Sequence[str]) -> Survey:
 
 def _pooled(estimates: Sequence[Estimate]) -> Estimate:
     """The mean over the setups. Scatter beyond their own intervals widens it (DerSimonian and Laird)."""
-    logs = np.log([estimate.value for estimate in estimates])
-    variances = np.square([deviation(estimate) for estimate in estimates]) + 1e-18
-    weights = 1 / variances
     if len(estimates) == 1:
         return estimates[0]
-    excess = weights @ (logs - np.average(logs, weights=weights)) ** 2 - (len(logs) - 1)
-    between = max(excess, 0) / max(weights.sum() - weights @ weights / weights.sum(), 1e-18)
+    logs = np.log([estimate.value for estimate in estimates])
+    variances = np.square([deviation(estimate) for estimate in estimates]) + 1e-18
+    own = 1 / variances
+    excess = own @ (logs - np.average(logs, weights=own)) ** 2 - (len(logs) - 1)
+    between = max(excess, 0) / max(own.sum() - own @ own / own.sum(), 1e-18)
     weights = 1 / (variances + between)
-    mean, reach = np.average(logs, weights=weights), Z95 / math.sqrt(weights.sum())
+    mean, within = np.average(logs, weights=weights), 1 / own.sum()
+    # A few setups fix that scatter poorly, so its share takes Student's t.
+    reach = math.sqrt(Z95**2 * within + stdtrit(len(logs), 0.975) ** 2 * max(1 / weights.sum() - within, 0))
     if all(estimate.low is None for estimate in estimates):
         return Estimate(math.exp(mean), unit=estimates[0].unit)
     return Estimate(math.exp(mean), math.exp(mean - reach), math.exp(mean + reach), estimates[0].unit)
