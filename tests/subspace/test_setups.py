@@ -223,3 +223,15 @@ def test_the_heritage_court_tower(shared_data, tmp_path):
     third = dict(zip(found.channels, found.modes[2].shape, strict=True))
     ratios = [third[f"ya{level}"] / third["ya2"] for level in range(1, 9)]
     assert ratios == pytest.approx([2.2, 1, 0.86, 0.70, 0.52, 0.37, 0.20, 0.08], abs=0.05)
+
+
+def test_a_study_leaves_out_the_ground_and_subtracts_it(tmp_path):
+    ground = np.random.default_rng(0).normal(size=4000)
+    values = ambient(0, HERTZ, SHAPES, duration=200, dt=DT)
+    arrays = {f"floor{row + 1}": column + 30 * ground for row, column in enumerate(values.T)}
+    write(tmp_path / "a.csv", {"ch0": 30 * ground, **arrays})
+    tables = "".join(f'{name} = {{ relative_to = "ch0" }}\n' for name in arrays)
+    (tmp_path / "a.toml").write_text(f'[channels]\nch0.at = "ground"\n{tables}[records]\ntrain = "a.csv"')
+    found = swaylab.modes(tmp_path / "a.toml")
+    check(found.modes)
+    assert [warning.code for warning in found.warnings] == ["ground-channel"]

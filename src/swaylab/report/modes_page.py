@@ -76,11 +76,11 @@ def _shapes(campaign: Campaign, modes: Sequence[MeasuredMode]) -> list[Section]:
         note="result.json has each entry's own interval.",
     )
     rows: list[list[Cell]] = [
-        [f"Mode {number}", *(f"{mac(np.array(one.shape), np.array(m.shape)):.2f}" for _, m in shown)]
+        [number, *(f"{mac(np.array(one.shape), np.array(m.shape)):.2f}" for _, m in shown)]
         for number, one in shown
     ]
     note = "Near 1 off the diagonal, the sensors cannot tell two modes apart by their shapes."
-    likeness = Table("Modal assurance criterion (MAC)", ["", *entries.columns[1:]], rows, note)
+    likeness = Table("Modal assurance criterion (MAC)", ["Mode", *(str(n) for n, _ in shown)], rows, note)
     sketches = _sketches(campaign, shown)
     if sketches:
         text += (
@@ -122,7 +122,7 @@ def _rejected(survey: Survey, several: bool) -> Section:
         columns = ["Frequency (Hz)", "Damping (%)", *["Setup"] * (not merged), "Reason"]
         return [Table("", columns, rows)] if rows else []
 
-    text = "Poles of the models that are not taken for modes. Noise alone gives one or two in each octave."
+    text = "Poles of the models that are not taken for modes. Noise alone gives a few."
     own = [Section("Within single setups", table(False))] if several and table(False) else []
     return Section("Rejected candidates", [*table(True), *own], text)
 

@@ -6,7 +6,7 @@ from swaylab.models.display import Sketch
 from swaylab.report.wireframes import Wire, Wireframe
 
 # Where x, y and z point on the page, whose own y runs down.
-OBLIQUE = np.array([[1.0, 0.0], [0.5, -0.3], [0.0, -1.0]])
+OBLIQUE = np.array([[1.0, 0.0], [0.55, -0.4], [0.0, -1.0]])
 # The largest motion, and the margin, in a picture whose longer side is 100.
 SWING, MARGIN = 11, 14
 
@@ -16,7 +16,7 @@ def sketch(title: str, frame: Wireframe) -> Sketch:
     flat = np.concatenate([wire.points for wire in wires]) @ OBLIQUE
     corner, size = flat.min(axis=0), np.ptp(flat, axis=0)
     scale = 100 / (size.max() or 1.0)
-    swing = SWING / (max(np.linalg.norm(wire.motion, axis=1).max() for wire in wires) or 1.0)
+    swing = SWING / (max(np.linalg.norm(wire.motion @ OBLIQUE, axis=1).max() for wire in wires) or 1.0)
 
     def placed(wire: Wire, phase: float) -> list[str]:
         points = (wire.points @ OBLIQUE - corner) * scale + phase * swing * wire.motion @ OBLIQUE + MARGIN

@@ -11,6 +11,8 @@ from swaylab.records.channels import Channel, Position
 # Between sensors the floors are interpolated, by a penalty on each story's deformation that is too small to
 # move a measured floor. Twist costs more, so that it is drawn only where the sensors show it.
 SMOOTHING = 1e-3 * np.array([1.0, 1.0, 10.0])
+# A taller building shows only its base, its roof and the floors with sensors.
+MAX_FLOORS = 8
 
 
 class Wire(NamedTuple):
@@ -64,7 +66,8 @@ def _building(structure: Structure | None, sensors: Sequence[tuple[Channel, floa
         return Wire(np.c_[x, y, levels[level]], np.c_[sway_x - twist * y, sway_y + twist * x, 0 * x])
 
     corners = plan / 2 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
-    lines = [on_floors(level, corners) for level in range(len(levels))]
+    drawn = range(len(levels)) if len(heights) <= MAX_FLOORS else sorted({0, *floors, len(heights)})
+    lines = [on_floors(level, corners) for level in drawn]
     lines += [on_floors(np.arange(len(levels)), corner) for corner in corners[:4]]
     # A sensor shows its own reading, so that one which disagrees with its floor stands off it.
     points, moved = on_floors(floors, places)
