@@ -235,3 +235,20 @@ def test_a_study_leaves_out_the_ground_and_subtracts_it(tmp_path):
     found = swaylab.modes(tmp_path / "a.toml")
     check(found.modes)
     assert [warning.code for warning in found.warnings] == ["ground-channel"]
+
+
+def test_a_dead_reference_is_left_out_of_its_setup():
+    first, second = made(references=[3, 4], rovers=[[0], [1, 2]])
+    second["floor4"] *= 0
+    found = swaylab.modes(records([first, second]))
+    check(found.modes)
+    assert [warning.code for warning in found.warnings] == ["dead-channel"]
+    second["floor5"] *= 0
+    with pytest.raises(InputError, match="record 2: the reference floor4, floor5 never changes"):
+        swaylab.modes(records([first, second]))
+
+
+def test_a_setup_of_noise_alone_is_named_and_leaves_the_modes_in_doubt():
+    found = swaylab.modes(records(made(strengths=[1, 0])))
+    assert [mode.confidence for mode in found.modes] == ["doubtful"] * 3
+    assert "noise in record 2" in found.warnings[0].message

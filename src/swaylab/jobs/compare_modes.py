@@ -13,6 +13,9 @@ from swaylab.estimation.results import Mode
 from swaylab.jobs.modes import FoundModes
 from swaylab.scoring.changes import ModeChange, mode_changes
 
+# With no shapes to go by, a mode that one result lacks must not be paired with its neighbour.
+NEAR = 0.1
+
 
 @dataclass(frozen=True)
 class _Written(Mode):
@@ -38,6 +41,8 @@ def compare_modes(before: object, after: object) -> tuple[list[ModeChange], list
     """The modes that both results have, paired by shape and frequency, and what is in doubt."""
     results = {"before": _result(before, "before"), "after": _result(after, "after")}
     pairs = mode_changes(results["before"].modes, results["after"].modes, in_order=False)
+    if len(results["before"].modes) != len(results["after"].modes):
+        pairs = [pair for pair in pairs if pair.mac is not None or abs(pair.frequency_hz.value) < NEAR]
     alone, doubtful = [], []
     for when, result in results.items():
         for number, mode in enumerate(result.modes, 1):

@@ -79,6 +79,7 @@ def modes(
     if folder:
         overwriting.refuse_other_results("modes", folder, RESULTS)
     campaign = campaign_of(source, [channels] if isinstance(channels, str) else channels, times, dt)
+    campaign = campaign.without_dead_references()
     if folder:
         atomic.make_folder(folder)
 

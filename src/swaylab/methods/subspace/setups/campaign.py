@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 
-from swaylab.base.errors import InputError, Notice
+import numpy as np
+
+from swaylab.base.errors import InputError, Notice, listed
 from swaylab.records.channels import Channels
 from swaylab.records.record import Record
 
@@ -48,6 +50,25 @@ class Campaign:
                         f"{record.name}: channel {name!r} holds {signal.quantity or 'no stated quantity'}, "
                         f"but {kinds[name] or 'no stated quantity'} in another setup; give them like units"
                     )
+
+    def without_dead_references(self) -> Self:
+        """A reference that failed in one setup would pass there for a node of every mode."""
+        dead = [
+            {name for name, s in record.signals.items() if not np.ptp(s.values)} for record in self.records
+        ]
+        alive = {
+            n for record, own in zip(self.records, dead, strict=True) for n in record.signals.keys() - own
+        }
+        records = []
+        for record, own in zip(self.records, dead, strict=True):
+            kept = {name: signal for name, signal in record.signals.items() if name not in own & alive}
+            if len(kept) < len(record.signals) and alive.isdisjoint(kept.keys() & self.references):
+                raise InputError(
+                    f"{record.name}: the reference {listed(sorted(own & alive), 6)} never changes, so "
+                    "nothing ties this setup to the others; leave the setup out"
+                )
+            records.append(replace(record, signals=kept))
+        return replace(self, records=records)
 
     @property
     def channels(self) -> list[str]:

@@ -31,6 +31,9 @@ def merge_setups(setups: Sequence[Setup], places: Sequence[str]) -> Survey:
     groups, shifts = pair_modes(setups)
     _refuse_moved_references(groups, setups)
 
+    # A setup that shows no mode at all has no say in which are real.
+    blank = [setup.record.name for setup in setups if not setup.survey.modes]
+    count = len(setups) - len(blank)
     modes, rejected = [], [replace(r, setup=s.record.name) for s in setups for r in s.survey.rejected]
     for group in groups:
         frequency = _pooled([mode.frequency_hz for mode in group.values()])
@@ -44,13 +47,12 @@ def merge_setups(setups: Sequence[Setup], places: Sequence[str]) -> Survey:
             if index not in group and (part := setup.part_at(hertz, damping.value, known)):
                 parts.append(part)
         whole = join(parts)
-        doubts = _doubts(group, len(setups), whole)
+        doubts = _doubts(group, count, whole)
         unknown = [place for place in places if place not in whole.places]
-        if 2 * len(parts) <= len(setups) or (unknown and doubts):
+        few = 2 * len(parts) <= count
+        if few or (unknown and doubts):
             reason = f"shows in only {len(parts)} of the {len(setups)} setups"
-            reason = (
-                reason if 2 * len(parts) <= len(setups) else f"has no shape in some setups, and {doubts[0]}"
-            )
+            reason = reason if few else f"has no shape in some setups, and {doubts[0]}"
             rejected.append(Rejected(frequency.value, damping.value, reason))
             continue
         doubts += (f"{UNTIED} {listed(unknown, 6)}",) * bool(unknown)
@@ -63,6 +65,9 @@ def merge_setups(setups: Sequence[Setup], places: Sequence[str]) -> Survey:
     tones = sorted(tone for setup in setups for tone in setup.survey.tones_hz)
     tones = [tone for before, tone in itertools.pairwise([0.0, *tones]) if tone > 1.01 * before]
     warnings = [*survey_warnings(modes, tones, low, high), *_untied(modes)]
+    if blank and modes:
+        message = f"no mode stands out from the noise in {listed(blank, 6)}; check the sensors"
+        warnings.insert(0, Notice("not-identifiable", message))
     rejected.sort(key=lambda candidate: candidate.frequency_hz)
     poles = np.concatenate([setup.survey.poles for setup in setups])
     return Survey(modes, tones, (low, high), warnings, poles, rejected)
