@@ -2,21 +2,21 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from swaylab.methods.subspace.bands import Band
 from swaylab.methods.subspace.peaks import prominence, steadiest_envelope
 from swaylab.methods.subspace.realisation import Pole, realise
+from swaylab.methods.subspace.resonances import FAINT, Resonance
 from swaylab.methods.subspace.results import Rejected
-from swaylab.methods.subspace.shapes import mac, scatter
+from swaylab.methods.subspace.shapes import scatter
 
 MAX_DAMPING, LIGHT_DAMPING = 0.2, 0.05
 HIGHER_ORDERS = 8
 # A structure is more damped than this, unless the record plainly shows it ringing down.
 TONE_DAMPING = 0.002
-SAME_SHAPE = 0.8
 # A pole whose correlation is only this share of what chance can reach is still a doubtful mode, if its peak
 # is plain. Peaks are in standard deviations.
 NEAR_CHANCE = 0.85
@@ -27,37 +27,9 @@ UNSTABLE = "does not recur in models of higher order"
 BY_CHANCE = "is no more predictable than noise can be in a record of this length"
 NO_PEAK = "has no peak that stands above the spectrum on both sides"
 GROWING = "grows with time, and a mode decays"
-FAINT = "it has a peak, but is hardly more predictable than noise"
 UNSETTLED = "some models of higher order lack it"
 BLEND = "a larger model takes it for two modes"
 STEADY = "its amplitude is steadier than a random load gives, as a machine's is"
-
-
-@dataclass(frozen=True, eq=False)
-class Resonance:
-    """`pole` is -zeta w + i w_d. `deviation` is the standard deviation of either part, in 1/s.
-
-    `covariance` is that of the real part of `shape`. A machine's tone has the `wander` of its speed, in 1/s.
-    """
-
-    pole: complex
-    deviation: float
-    shape: np.ndarray
-    covariance: np.ndarray
-    doubts: tuple[str, ...] = ()
-    wander: float | None = None
-
-    @property
-    def is_tone(self) -> bool:
-        return self.wander is not None
-
-    @property
-    def hertz(self) -> float:
-        return abs(self.pole) / (2 * np.pi)
-
-    @property
-    def decay(self) -> float:
-        return -self.pole.real
 
 
 def rejection(pole: complex, reason: str) -> Rejected:
@@ -168,36 +140,6 @@ def _examine(pole: Pole, value: complex, band: Band, higher: Sequence[np.ndarray
     doubts = tuple(doubt for doubt, failed in tests.items() if failed)
     covariance = scatter(band.lines, pole.line_weights(), shape)
     return Resonance(value, deviation, shape, covariance, doubts)
-
-
-def distinct(resonances: Sequence[Resonance], duration: float) -> list[Resonance]:
-    """One of each, in rising frequency: two bands may find one mode, and a high order may split one."""
-    kept: list[Resonance] = []
-    for resonance in sorted(resonances, key=_rank):
-        if not any(_same(resonance, other, duration) for other in kept):
-            kept.append(resonance)
-    return sorted(kept, key=lambda entry: entry.hertz)
-
-
-def _rank(resonance: Resonance) -> tuple[float, bool, float]:
-    """The widest machine first, then the most precise pole for its damping, so as not to bias that."""
-    variance = resonance.deviation**2 / (1.0 if resonance.is_tone else resonance.decay)
-    return -(resonance.wander or 0), FAINT in resonance.doubts, variance
-
-
-def _same(one: Resonance, other: Resonance, duration: float) -> bool:
-    gap = abs(one.pole.imag - other.pole.imag)
-    if one.is_tone and other.is_tone:
-        return gap < max(0.01 * abs(one.pole), 4 * np.pi / duration, other.wander or 0)
-    if FAINT in one.doubts:
-        # Its peak may be its neighbour's.
-        return gap < one.decay + max(other.decay, other.wander or 0)
-    if mac(one.shape, other.shape) < SAME_SHAPE:
-        return False
-    if one.is_tone or other.is_tone:
-        # One stretch of a machine's wander may pass for a mode, but not for one that is wider than it all.
-        return max(gap, 2 * one.decay) < (other.wander or 0)
-    return gap < one.decay + other.decay
 
 
 def stable_poles(ladder: Mapping[int, np.ndarray]) -> np.ndarray:

@@ -9,7 +9,8 @@ from swaylab.base import progress
 from swaylab.base.errors import InputError, Notice
 from swaylab.estimation.results import Z95, Estimate
 from swaylab.methods.subspace.bands import cut_band, filter_edge, octaves, spectra_of
-from swaylab.methods.subspace.picking import Resonance, distinct, rejection, search_band, stable_poles
+from swaylab.methods.subspace.picking import rejection, search_band, stable_poles
+from swaylab.methods.subspace.resonances import Resonance, distinct
 from swaylab.methods.subspace.results import MeasuredMode, Rejected, Survey
 from swaylab.methods.subspace.shapes import nearest_real, normalised, widened
 
