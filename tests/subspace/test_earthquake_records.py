@@ -8,7 +8,7 @@ import pytest
 from ambient import ambient, free_decay, shear_modes
 
 from swaylab import InputError, Record, modes
-from swaylab.cli.commands.modes import _span
+from swaylab.cli.arguments import span
 from swaylab.jobs.examples._records import earthquake
 from swaylab.methods.subspace.transients import short_burst
 from swaylab.records.labels import on_ground
@@ -88,7 +88,7 @@ def test_a_window_leaves_out_a_gap(cli, tmp_path):
     (mode,) = json.loads(cli(*words, "--window", "10,60").out)["modes"]
     assert mode["frequency_hz"]["value"] == pytest.approx(5, rel=0.01)
     assert "must rise" in cli(*words, "--window", "60,10").err
-    assert (_span("-5,10"), _span("10 s 70 s")) == ((-5, 10), ("10 s", "70 s"))
+    assert (span("-5,10"), span("10 s 70 s")) == ((-5, 10), ("10 s", "70 s"))
 
 
 def test_the_berkeley_earthquake_is_refused(shared_data):

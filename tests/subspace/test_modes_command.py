@@ -5,7 +5,7 @@ import pytest
 from ambient import ambient
 
 from swaylab.base.errors import InputError
-from swaylab.cli.commands.modes import _span
+from swaylab.cli.arguments import span
 from swaylab.jobs.modes import modes
 from swaylab.records.record import Record
 
@@ -68,7 +68,7 @@ def test_noise_gives_a_report_with_no_modes(tmp_path):
 
 @pytest.mark.parametrize("text", ["0.5,20", "0.5-20", "0.5 20", " .5 to 20", "5e-1:20", "0.5, 20"])
 def test_ways_to_type_a_band(text):
-    assert _span(text) == (0.5, 20)
+    assert span(text) == (0.5, 20)
 
 
 def test_the_measured_five_story_tower(shared_data):
