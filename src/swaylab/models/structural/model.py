@@ -18,6 +18,7 @@ from swaylab.models.base import Model
 from swaylab.models.container import Schema, Table
 from swaylab.models.display import Section
 from swaylab.models.peaks import PeakFinder
+from swaylab.models.structural import weights
 from swaylab.models.structural.bands import banded, peak_drifts
 from swaylab.models.structural.peaks import peak_finder
 from swaylab.models.structural.story_figures import story_sections
@@ -149,10 +150,12 @@ class StructuralModel(Model):
             input_offsets=self.input_offsets,
             uncertain=self.uncertainty.names,
             form_error=self.uncertainty.form_error,
+            weighed=list(self.uncertainty.weights),
             other_form=other,
         )
         return saved.model_dump(), {
             "root": self.uncertainty.root,
+            "weights": weights.packed(self.uncertainty.weights),
             **{f"other_form.{k}": v for k, v in arrays.items()},
         }
 
@@ -172,10 +175,10 @@ class StructuralModel(Model):
         own: dict[str, Any] = {"events": saved.events, "input_offsets": saved.input_offsets}
         if saved.other_form:
             common = {key: shared[key] for key in ("channels", "options")}
-            own["other_form"] = StructuralModel.unpack(
-                saved.other_form, {"root": arrays["other_form.root"]}, **common
-            )
-        uncertainty = Uncertainty(saved.uncertain, root, saved.form_error)
+            its = {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith("other_form.")}
+            own["other_form"] = StructuralModel.unpack(saved.other_form, its, **common)
+        weighed = weights.unpacked(saved.weighed, arrays.get("weights"))
+        uncertainty = Uncertainty(saved.uncertain, root, saved.form_error, weighed)
         return cls(
             structure=structure, per_unit_mass=saved.relative, uncertainty=uncertainty, **own, **shared
         )
@@ -188,4 +191,5 @@ class _Saved(Schema):
     input_offsets: Values
     uncertain: Sequence[str] = ()
     form_error: float = 0.0
+    weighed: Sequence[str] = ()
     other_form: Table | None = None

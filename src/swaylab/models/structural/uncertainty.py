@@ -12,6 +12,7 @@ from swaylab.estimation import trial_runs
 from swaylab.estimation.polish import Polished
 from swaylab.estimation.residuals import coloured_share
 from swaylab.mechanics.structures.base import Structure
+from swaylab.models.structural.weights import Weights, band_weights
 from swaylab.records.channels import Channels, outputs
 from swaylab.solvers.excitation import Excitation
 from swaylab.solvers.solve import fewest_substeps
@@ -29,11 +30,13 @@ class Uncertainty:
     """The covariance of the parameters `names` is `root` times its transpose, in SI.
 
     `form_error` is the standard deviation that the model's form adds to a response, as a share of its size.
+    `weights` let the model stand in for its records in a comparison.
     """
 
     names: Sequence[str] = ()
     root: Float[np.ndarray, "parameter direction"] = field(default_factory=lambda: np.zeros((0, 0)))
     form_error: float = 0.0
+    weights: Weights = field(default_factory=dict)
 
     @classmethod
     def of(cls, polished: Polished) -> Self:
@@ -48,7 +51,8 @@ class Uncertainty:
             for name in unknowns[index].names
         }
         error = np.hypot(LEAST_FORM_ERROR, PER_MISFIT * coloured_share(misfit, best.values))
-        return cls(list(rows), np.reshape(list(rows.values()), (len(rows), len(entries))), float(error))
+        root = np.reshape(list(rows.values()), (len(rows), len(entries)))
+        return cls(list(rows), root, float(error), band_weights(misfit))
 
     def deviations(
         self, structure: Structure, channels: Channels, excitation: Excitation, response: np.ndarray
