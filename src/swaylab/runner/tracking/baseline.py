@@ -69,8 +69,8 @@ def _regimes(
     elif not dependence.ranges.keys() - {SHAKING}:
         found, values = np.isfinite(residuals), np.nan_to_num(residuals)
         main = np.linalg.eigh(values[rows].T @ values[rows])[1][:, -1]
-        scores = values @ main / np.maximum(found @ main**2, 1e-3)
-        low, middle, high = np.quantile(scores[rows], [0.3, 0.5, 0.7])
+        scores = values @ main / np.maximum(found @ main**2, 1e-3) * np.sign(main.sum())
+        low, middle, high = np.quantile(_unfrozen(scores[rows]), [0.3, 0.5, 0.7])
         central = rows[(low <= scores[rows]) & (scores[rows] <= high)]
         centred = residuals - values[central].sum(axis=0) / np.maximum(found[central].sum(axis=0), 1)
         regimes = scores > middle
@@ -78,6 +78,14 @@ def _regimes(
     if min(np.sum(regimes[rows]), np.sum(~regimes[rows])) < least:
         return np.zeros(len(residuals), int), residuals
     return regimes.astype(int), centred
+
+
+def _unfrozen(scores: np.ndarray) -> np.ndarray:
+    """Less those that reach much further above the median than the others do below it."""
+    for _ in range(10):
+        low, middle = np.quantile(scores, [0.1, 0.5])
+        scores = scores[scores <= middle + 2 * (middle - low)]
+    return scores
 
 
 def _covering(

@@ -1,5 +1,6 @@
 """Failed sensors, told from a changed structure: a fault alters one entry of every shape by one factor."""
 
+import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from swaylab.base.errors import Notice
 from swaylab.base.units import GRAVITY
 from swaylab.runner.tracking.following import Followed
 from swaylab.runner.tracking.history import Identification
-from swaylab.runner.tracking.matching import mac
+from swaylab.runner.tracking.matching import CLEAR_MAC, mac
 
 Fault = Literal["dead", "reversed", "swapped", "gain", "unit"]
 
@@ -52,25 +53,26 @@ class SensorFault:
 
 
 def sensor_faults(found: Sequence[Identification], followed: Followed) -> list[SensorFault]:
-    seen: dict[tuple[str, Fault], dict[int, float | str | None]] = defaultdict(dict)
+    # By channel, and by whether the record itself showed the fault or only its shapes did.
+    seen: dict[tuple[str, bool], dict[int, tuple[Fault, float | str | None]]] = defaultdict(dict)
     for number, entry in enumerate(found):
         for name in entry.dead:
-            seen[name, "dead"][number] = None
-        shapes = followed.shapes[number].astype(float)
+            seen[name, True][number] = "dead", None
+        shapes, trusted = followed.shapes[number].astype(float), followed.trusted[number]
         modes = np.isfinite(shapes).any(axis=1)
-        for channel, fault, value in _diagnosed(
-            shapes[modes], followed.known[modes], followed.trusted[number]
-        ):
+        for channel, fault, value in _diagnosed(shapes[modes], followed.known[modes], trusted):
             other = followed.channels[int(value)] if fault == "swapped" else value
-            seen[followed.channels[channel], fault][number] = other
+            seen[followed.channels[channel], False][number] = fault, None if fault == "dead" else other
 
     faults = []
-    for (name, fault), values in seen.items():
-        numbers = np.array(list(values))
+    for (name, plain), signs in seen.items():
+        numbers = np.array(list(signs))
         for run in np.split(numbers, np.flatnonzero(np.diff(numbers) > LONGEST_BREAK) + 1):
-            if len(run) >= LEAST_RECORDS or all(name in found[number].dead for number in run):
-                own = [values[number] for number in run]
-                typical = own[0] if fault in ("dead", "swapped") else float(np.median(np.array(own)))
+            # Noisy shapes point to a channel now and then, but not in most of a run's records.
+            if plain or len(run) >= max(LEAST_RECORDS, (run[-1] - run[0] + 1) / 2):
+                fault = statistics.mode(signs[number][0] for number in run)
+                values = [signs[number][1] for number in run if signs[number][0] == fault]
+                typical = float(np.median(np.array(values))) if isinstance(values[0], float) else values[0]
                 first, last = found[run[0]].record, found[run[-1]].record
                 faults.append((run[0], SensorFault(name, first, fault, typical, last, len(run))))
     return [fault for _, fault in sorted(faults, key=lambda entry: entry[0])]
@@ -107,7 +109,10 @@ def _diagnosed(
     if mismatch(known * gains) < left:
         for channel in suspects:
             if fault := _named(gains[channel], LEAST_GAIN if len(shapes) > 1 else LEAST_GAIN_ALONE):
-                yield live[channel], fault, float(gains[channel])
+                # What little a dead sensor reads bears no relation to the shapes.
+                unrelated = mac(scaled.T, (power * known).T)[channel, channel] < CLEAR_MAC
+                dead = unrelated and abs(gains[channel]) < 1 / LEAST_GAIN_ALONE
+                yield live[channel], "dead" if dead else fault, float(gains[channel])
 
 
 def _named(gain: float, least: float) -> Fault | None:
