@@ -13,9 +13,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 from scipy.io import loadmat
 from support import markdown, monitored
 from support.ambient import ambient, shear_modes
@@ -269,23 +271,22 @@ def thousand(folder, options):
             folder / "many",
             "--json",
         ]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
-            result, usage = json.load(child.stdout), os.wait4(child.pid, 0)[2]
-        found = " ".join(str(mode["found"]) for mode in result["modes"])
-        return [
-            case,
-            f"{time.perf_counter() - began:.1f}",
-            f"{usage.ru_utime + usage.ru_stime:.1f}",
-            usage.ru_maxrss // 1024,
-            found,
-        ]
+        with (folder / "result.json").open("w") as printed:
+            child, peak = psutil.Popen(command, stdout=printed, stderr=subprocess.DEVNULL), 0
+        while child.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, sum(each.memory_info().rss for each in [child, *child.children()]))
+            time.sleep(0.1)
+        found = " ".join(
+            str(mode["found"]) for mode in json.loads((folder / "result.json").read_text())["modes"]
+        )
+        return [case, f"{time.perf_counter() - began:.1f}", peak // 2**20, found]
 
     markdown(
         [
             f"{options.records} records",
             "Seconds",
-            "Core-seconds",
-            "Peak memory (MB)",
+            "Peak memory of all processes (MB)",
             "Records that show each mode",
         ],
         map(run, ["First run", "Again"]),

@@ -14,7 +14,7 @@ import pytest
 import swaylab
 from swaylab import InputError
 from swaylab.records.writing import write_table
-from swaylab.runner.tracking import identifying
+from swaylab.runner.tracking import identifying, running
 from swaylab.runner.tracking.sources import Source, date_in_name
 
 MARKUP = "=<img src=x onerror=alert(1)>"
@@ -158,6 +158,18 @@ def test_a_record_that_is_sent_to_a_worker_needs_no_shared_disk(folder):
     identifier, sent = pickle.loads(parcel)
     assert identifier(sent)["hertz"] == here["hertz"]
     assert "No such file" in identifier(pickle.loads(pickle.dumps(source)))["unreadable"]
+
+
+@pytest.mark.slow
+def test_processes_find_what_threads_do(folder, monkeypatch):
+    (folder / "day-3.csv").touch()
+    here = swaylab.track(folder)
+    monkeypatch.setattr(running, "LEAST_FOR_PROCESSES", 1)
+    monkeypatch.setattr(running, "cores", lambda: 2)
+    monkeypatch.setattr(Source, "read", None)
+    there = swaylab.track(folder)
+    assert there.history.hertz == pytest.approx(here.history.hertz, rel=1e-6)
+    assert there.unreadable == {"day-3.csv": "day-3.csv: is empty; fetch or export it again"}
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from swaylab.runner.checkpoints import Checkpoints, Result
 from swaylab.runner.cluster import cluster_workers
-from swaylab.runner.workers import Pending, Workers, local_workers
+from swaylab.runner.workers import Pending, Workers, local_processes, local_workers
 
 Item = TypeVar("Item")
 
@@ -29,6 +29,7 @@ def resumable_map(
     key: Callable[[Item], str],
     checkpoints: Checkpoints,
     scheduler: str | None = None,
+    processes: bool = False,
 ) -> Iterator[Iterator[Done[Item]]]:
     """`work(item)` for each item that has no checkpoint under `key(item)`, in the order of the items.
 
@@ -38,6 +39,7 @@ def resumable_map(
     Items are drawn only as workers come free, so memory stays flat. The work runs in threads, or on the
     workers of a Dask `scheduler`. Those share no disk with this machine: `work` and the item are pickled,
     and must carry all that they need. An error in `work` stops the map; what was yielded is checkpointed.
+    With `processes`, work on this machine runs in those, and is pickled likewise.
     """
 
     def finish(item: Item, name: str, outcome: Result | Pending) -> Done[Item]:
@@ -56,5 +58,6 @@ def resumable_map(
         while waiting:
             yield finish(*waiting.popleft())
 
-    with local_workers() if scheduler is None else cluster_workers(scheduler) as workers:
+    local = local_processes if processes else local_workers
+    with local() if scheduler is None else cluster_workers(scheduler) as workers:
         yield in_order(workers)

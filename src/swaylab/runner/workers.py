@@ -1,14 +1,21 @@
 """Where tasks run: on this machine's cores, or on a Dask cluster."""
 
+import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from swaylab.base.cores import cores
+from swaylab.base.errors import RunError
 
 # Waits for a task that is under way, and returns its result.
 Pending = Callable[[], Any]
+IDLE_SECONDS = 20
+# With a worker on each core, a linear algebra library's own threads only wait on one another.
+ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")} | {
+    "VECLIB_MAXIMUM_THREADS": "1"
+}
 
 
 class Workers(NamedTuple):
@@ -29,3 +36,29 @@ def local_workers() -> Iterator[Workers]:
         yield Workers(lambda work, item: pool.submit(work, item).result, cores)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def local_processes() -> Iterator[Workers]:
+    """For work that holds Python's lock. Unlike the standard library's, they need no `__main__` guard."""
+    import loky
+
+    def start(work: Callable[[Any], Any], item: Any) -> Pending:
+        return pool.submit(work, item).result
+
+    # Ctrl-C is for this process to act on. If it is killed, its workers end once they have been idle.
+    pool = loky.ProcessPoolExecutor(
+        cores(),
+        timeout=IDLE_SECONDS,
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+        env=ONE_THREAD,
+    )
+    try:
+        yield Workers(start, cores)
+    except loky.BrokenProcessPool:
+        raise RunError(
+            "a worker was killed, perhaps for want of memory; run the same command to resume"
+        ) from None
+    finally:
+        pool.shutdown(kill_workers=True)

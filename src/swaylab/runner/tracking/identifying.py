@@ -16,7 +16,6 @@ from swaylab.records.channels import Channels, RecordOptions, inputs, outputs
 from swaylab.records.reading import with_step
 from swaylab.records.record import Record
 from swaylab.runner.checkpoints import Result, digest
-from swaylab.runner.tracking.earthquakes import forced_modes
 from swaylab.runner.tracking.history import Identification
 from swaylab.runner.tracking.sources import Source, date_in_name
 from swaylab.runner.tracking.working import studied, unstudied
@@ -67,6 +66,9 @@ class Identifier:
         names, driving = outputs(channels) or list(record.signals), inputs(channels)
         values = record.stack(names)
         if driving and _is_forced(record.stack(driving), values, record.dt):
+            # It loads JAX, which a worker on ambient records is spared.
+            from swaylab.runner.tracking.earthquakes import forced_modes
+
             found = forced_modes(record, channels, options.interpolation)
         else:
             found, driving = self._ambient_modes(values, record.dt), []

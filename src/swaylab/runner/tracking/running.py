@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from threadpoolctl import threadpool_limits
+
 from swaylab.base import progress
+from swaylab.base.cores import cores
 from swaylab.base.errors import InputError, Notice
 from swaylab.base.notices import merged
 from swaylab.runner.checkpoints import Checkpoints
@@ -14,6 +17,7 @@ from swaylab.runner.tracking.sources import Source
 
 # Past this many warnings with one code, the rest are counted.
 MAX_ALIKE = 3
+LEAST_FOR_PROCESSES = 16
 
 
 class Identified(NamedTuple):
@@ -30,8 +34,13 @@ def identify_all(
     warnings: dict[Notice, str] = {}
     # Each key is taken once, before its file is read: the logger may be writing the last one.
     keys = {source.label: source.key() for source in sources}
+    # Reading text and picking modes hold Python's lock, so threads gain little.
+    processes = len(sources) >= LEAST_FOR_PROCESSES and cores() > 1
     with (
-        resumable_map(identifier, sources, lambda s: keys[s.label], checkpoints, scheduler) as finished,
+        threadpool_limits(1),
+        resumable_map(
+            identifier, sources, lambda s: keys[s.label], checkpoints, scheduler, processes
+        ) as finished,
         progress.task("Finding modes", len(sources)) as advance,
     ):
         for done in finished:

@@ -79,7 +79,7 @@ class Source:
         return replace(record, warnings=tuple(notices))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Only a record that is sent to a cluster is pickled, and so only then is it loaded here."""
+        """Only a record that is sent to a worker is pickled, and so only then is it loaded here."""
         content = self.content
         if isinstance(content, Path):
             try:

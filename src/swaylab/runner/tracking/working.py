@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from swaylab.base.errors import InputError, suggestion
-from swaylab.mechanics.structures.base import with_default_role
 from swaylab.records import lookup
 from swaylab.records.aligning import within
 from swaylab.records.channels import Channel, Channels, RecordOptions, outputs
@@ -34,6 +33,9 @@ def unstudied(record: Record, wanted: Sequence[str], options: RecordOptions) -> 
 
 def studied(record: Record, channels: Channels, options: RecordOptions) -> tuple[Record, Channels, list[str]]:
     """The record as a study's `channels` describe it, those of them that it has, and the dead ones."""
+    # It loads JAX, which a worker with no study is spared.
+    from swaylab.mechanics.structures.base import with_default_role
+
     signals = {
         name: signal
         for name, channel in channels.items()
