@@ -5,6 +5,9 @@ import json
 import pickle
 import runpy
 import shutil
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import monitored
@@ -170,6 +173,21 @@ def test_processes_find_what_threads_do(folder, monkeypatch):
     there = swaylab.track(folder)
     assert there.history.hertz == pytest.approx(here.history.hertz, rel=1e-6)
     assert there.unreadable == {"day-3.csv": "day-3.csv: is empty; fetch or export it again"}
+
+
+@pytest.mark.slow
+def test_a_killed_command_leaves_no_worker_and_resumes(folder, tmp_path):
+    for day in range(20, 80):
+        shutil.copy(folder / "day-1.csv", folder / f"day-{day}.csv")
+    words = [sys.executable, "-m", "swaylab", "track", folder, "-o", tmp_path / "out"]
+    run = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    while run.poll() is None and len(list(tmp_path.glob("out/identified/*.npz"))) < 5:
+        time.sleep(0.01)
+    run.kill()
+    # The workers share these pipes, which therefore close only once all have ended.
+    run.communicate(timeout=30)
+    found = swaylab.track(folder, tmp_path / "out")
+    assert 5 <= found.resumed < len(found.records) == 63
 
 
 @pytest.mark.slow

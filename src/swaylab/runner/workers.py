@@ -1,6 +1,9 @@
 """Where tasks run: on this machine's cores, or on a Dask cluster."""
 
+import os
 import signal
+import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,7 +14,6 @@ from swaylab.base.errors import RunError
 
 # Waits for a task that is under way, and returns its result.
 Pending = Callable[[], Any]
-IDLE_SECONDS = 20
 # With a worker on each core, a linear algebra library's own threads only wait on one another.
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")} | {
     "VECLIB_MAXIMUM_THREADS": "1"
@@ -46,14 +48,7 @@ def local_processes() -> Iterator[Workers]:
     def start(work: Callable[[Any], Any], item: Any) -> Pending:
         return pool.submit(work, item).result
 
-    # Ctrl-C is for this process to act on. If it is killed, its workers end once they have been idle.
-    pool = loky.ProcessPoolExecutor(
-        cores(),
-        timeout=IDLE_SECONDS,
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
-        env=ONE_THREAD,
-    )
+    pool = loky.ProcessPoolExecutor(cores(), initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD)
     try:
         yield Workers(start, cores)
     except loky.BrokenProcessPool:
@@ -62,3 +57,17 @@ def local_processes() -> Iterator[Workers]:
         ) from None
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _serve(parent: int) -> None:
+    """In a worker: leave Ctrl-C to the `parent`, and end if that is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Only there does an orphan get another parent.
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
