@@ -56,8 +56,11 @@ def overturning_flexibility(heights: np.ndarray, rigidity: ByStory | None, rocki
 
 
 def tilts(heights: np.ndarray, rigidity: ByStory | None, rocking: Any) -> Square:
-    """The overturning rotation of each story, and so of the floor above it, for a unit shear in each."""
-    return np.tri(len(heights)) @ (_hinges(heights, rigidity, rocking)[..., None] * _moments(heights))
+    """The overturning rotation of the base and of each floor, for a unit shear in each story."""
+    count, foot = len(heights), _moments(heights)
+    bent = np.zeros((1, count)) if rigidity is None else heights / rigidity
+    turns = np.tri(count + 1, count, k=-1) @ (bent[..., None] * (foot - np.diag(heights) / 2))
+    return turns if rocking is None else turns + foot[0] / rocking[..., None]
 
 
 def _moments(heights: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from swaylab.mechanics.lanes import ByDof, Lanes, namespace
 from swaylab.mechanics.maps import LinearMap, Matrix, congruent
 from swaylab.mechanics.pytree import Pytree
 from swaylab.mechanics.springs import Linear
-from swaylab.mechanics.springs.base import Memory, Spring, stacked
+from swaylab.mechanics.springs.base import LOADING_STEPS, Memory, Spring, stacked
 
 ByLink = Float[Any, "link lane"]
 
@@ -49,6 +49,13 @@ class Links(Pytree):
     def unloaded(self, u: ByDof, slowly: bool) -> LinkState:
         """The springs before the first sample. `slowly` brings them to the displacement `u` from rest."""
         d = self.rows(u)
+        if slowly and self.relief is not None:
+
+            def push(step: Any, state: LinkState) -> LinkState:
+                return self.respond(state, u * jnp.minimum(step / LOADING_STEPS, 1), 0 * u, jnp.ones(()))[1]
+
+            # The last pushes stand still, so that the relief catches up.
+            return jax.lax.fori_loop(1, 2 * LOADING_STEPS, push, self.unloaded(u, slowly=False))
         memory = (s.loaded_to(d[at]) if slowly else s.rest(0 * d[at]) for at, s in self._groups())
         return LinkState(0 * d, tuple(memory), None if self.relief is None else 0 * d)
 

@@ -35,7 +35,9 @@ def from_sensors(
     channels: Sequence[Channel], radius: float, motions: Sequence[int]
 ) -> Float[np.ndarray, "6 sensor"]:
     """A level's rigid motion from its sensors' readings, by least squares. What they do not show is zero."""
-    found, weights = shown(channels, radius, motions), np.zeros((6, len(channels)))
-    if found:
-        weights[found] = np.linalg.pinv(np.array([sensitivity(channel)[found] for channel in channels]))
-    return weights
+    found, rows = shown(channels, radius, motions), np.reshape([sensitivity(c) for c in channels], (-1, 6))
+    basis = np.eye(6)[:, found]
+    if (X in found) != (Y in found):
+        # Sensors that are all parallel show a motion along themselves.
+        basis[:2, 0] = max(rows[:, :2], key=np.linalg.norm)
+    return basis @ np.linalg.pinv(rows @ basis)

@@ -56,7 +56,7 @@ def load_problem(study: Study, scratch: Path | None = None) -> tuple[Problem, li
 
 
 def known_model(structure: Structure, channels: Channels, options: RecordOptions) -> StructuralModel:
-    structure = structure.seen_by(with_roles(channels, structure)).nominal()
+    structure = structure.nominal().seen_by(with_roles(channels, structure)).nominal()
     structure.require_known("a simulation")
     return StructuralModel(structure=structure, channels=for_simulation(channels, structure), options=options)
 

@@ -10,6 +10,7 @@ from swaylab.mechanics.springs.base import Spring
 from swaylab.mechanics.springs.bouc_wen import BoucWen, BoucWenClassic
 from swaylab.mechanics.springs.curve import Curve
 from swaylab.mechanics.springs.elastic import Cubic, Linear
+from swaylab.mechanics.springs.friction_pendulum import FrictionPendulum
 from swaylab.mechanics.springs.menegotto_pinto import MenegottoPinto
 from swaylab.mechanics.springs.neural import Neural, NeuralHysteretic
 from swaylab.mechanics.springs.yielding import Bilinear
@@ -24,6 +25,7 @@ _LAWS: list[type[Spring]] = [
     Neural,
     NeuralHysteretic,
     Curve,
+    FrictionPendulum,
 ]
 SPRINGS = {law.name: law for law in _LAWS}
 

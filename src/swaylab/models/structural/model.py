@@ -162,7 +162,7 @@ class StructuralModel(Model):
     @classmethod
     def unpack(cls, data: dict[str, Any], arrays: Mapping[str, np.ndarray], **shared: Any) -> Self:
         saved = _Saved.model_validate(data)
-        structure = structure_from_table(saved.structure)
+        structure = structure_from_table(saved.structure).nominal()
         structure.require_known("a saved model")
         structure.check(shared["channels"])
         root = arrays["root"] if saved.uncertain else np.zeros((0, 0))

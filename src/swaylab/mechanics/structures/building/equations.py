@@ -63,11 +63,12 @@ class Equations:
         laws = [part.spring for direction in self.directions for part in building.parts(direction)]
         xp, linear = namespace(elastic), all(isinstance(law, Linear) for law in laws)
         relief = sum(f.T @ own @ f for f, own in zip(self.floors.values(), reliefs, strict=True))
+        in_series = any(part is not None for d in building.sways for part in self._section(d))
         limits = [self.heights * (np.inf if direction == "twist" else 1) for direction in self.directions]
         links = Links(
             Dense.of(xp.concatenate(rows, axis=1) @ relative),
             grouped(laws, self.lanes),
-            relief=None if linear or (not building.overturning and not building.soil) else Dense.of(relief),
+            relief=Dense.of(relief) if in_series and not linear else None,
             collapse=np.concatenate(limits)[:, None] if building.p_delta and not linear else None,
         )
         return Assembly(
@@ -78,7 +79,7 @@ class Equations:
         )
 
     def tilts(self, direction: Direction) -> Any:
-        """The overturning rotation of each floor, for a unit elastic motion of each degree of freedom."""
+        """The overturning rotation of the base and each floor, for a unit elastic motion of each degree of freedom."""
         shears = self._condensed(direction).stiffness @ self._drifts(direction) @ self.above_base
         return flexure.tilts(self.heights, *self._section(direction)) @ shears
 
@@ -162,9 +163,9 @@ class Equations:
         """P-delta: the weight above each story over its height, acting on its drift."""
         if not self.building.p_delta:
             return 0.0
-        loss = (GRAVITY * self.masses @ np.tri(len(self.heights)) / self.heights)[..., None]
-        drifts = [self.chain @ rows for direction, rows in self.floors.items() if direction != "twist"]
-        return sum(rows.T @ (loss * rows) for rows in drifts)
+        loss = GRAVITY * self.masses @ np.tri(len(self.heights)) / self.heights
+        # The weight is spread over the plan as the mass is.
+        return self._mass(loss, {direction: self.chain @ rows for direction, rows in self.floors.items()})
 
     def _bearings(self) -> list[Links]:
         """With twist, half of each direction's bearings stand on either side, at their radius of gyration."""

@@ -1,16 +1,18 @@
 """The parts of a building, as a study names them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_serializer
 
 from swaylab.base.settings import Measured
 from swaylab.mechanics.parameters import MASS, UNKNOWN, Parameterised, Spec, Value
+from swaylab.mechanics.rigid_floor import TWIST, X, Y
 from swaylab.mechanics.springs import HasSpring, Linear
 from swaylab.mechanics.springs.base import Spring
 
 Direction = Literal["x", "y", "twist"]
 DIRECTIONS: tuple[Direction, ...] = ("x", "y", "twist")
+MOTION = {"x": X, "y": Y, "twist": TWIST}
 
 Rigidity = Annotated[Value, Spec("N m^2", "flexure", 1, positive=True, shown=False)]
 ModalRatios = Annotated[Value, Spec("", "damping", positive=True, high=3, many=True, shown=False)]
@@ -39,20 +41,28 @@ class Twist(Parameterised):
         return Linear.model_construct(stiffness=self.stiffness)
 
 
-class Level(Parameterised):
+class Slab(Parameterised):
+    mass: Annotated[Value, MASS] = UNKNOWN
+
+    @model_serializer(mode="wrap")
+    def _write(self, handler: Any) -> dict[str, Any]:
+        """A plain mass would be read back with a tolerance."""
+        table = Parameterised._write(self, handler)  # type: ignore[operator]
+        known = isinstance(self.mass, float)
+        return table | {"mass": {"value": table["mass"], "tolerance": "0%"}} if known else table
+
+
+class Level(Slab):
     """A floor's mass, and the story below it."""
 
-    mass: Annotated[Value, MASS] = UNKNOWN
     height: Annotated[float, Measured("m"), Field(gt=0)]
     x: Sway | None = None
     y: Sway | None = None
     twist: Twist | None = None
 
 
-class Support(HasSpring):
+class Support(Slab, HasSpring):
     """A base slab of this `mass` on isolators or on soil: a spring and a dashpot, alike in x and y."""
-
-    mass: Annotated[Value, MASS] = UNKNOWN
 
 
 class Soil(Support):
