@@ -1,5 +1,6 @@
 """The description of a building."""
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, cast
 
@@ -118,6 +119,10 @@ class Building(Assembled):
             raise ValueError('twist needs the plan, as in plan = ["40 m", "20 m"]')
         if self.centre_of_mass is not None and len(self.centre_of_mass) != 2:
             raise ValueError("centre_of_mass needs two distances from the plan's centre, along x and y")
+        for name, parameter in self.parameters().items():
+            groups = parameter.value.tied if parameter.unknown else False
+            if not isinstance(groups, bool) and (top := max(itertools.chain([0], *groups))) > len(self.story):
+                raise ValueError(f"{name}: there is no story {top} to tie")
         if self.soil and len(self.soil.rocking_stiffness or ()) > len(self.sways):
             raise ValueError("soil.rocking_stiffness takes one value, or one for x and one for y")
         if self.damping_model and (self.modal_damping or self.has_dashpots):

@@ -1,7 +1,9 @@
 """From a building as a study writes it to one table for each story and direction."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
 
 from swaylab.base.settings import Settings
 from swaylab.mechanics.parameters import UNKNOWN, Unknown
@@ -15,6 +17,9 @@ SPRING_KEYS = tuple({key: None for law in SPRINGS.values() for key in law.model_
 
 def spelt_out(table: dict[str, Any], own_keys: Mapping[str, Any]) -> dict[str, Any]:
     """Keys of a story that stand outside its `x` and `y` tables serve both."""
+    Sway.refuse_other_keys(table, also=(*own_keys, *SPRING_KEYS, *DIRECTIONS, "stories", "mass", "height"))
+    if table.get("plan") is not None and np.shape(table["plan"]) != (2,):
+        raise ValueError('plan needs two lengths, along x and y, as in ["40 m", "20 m"]')
     if "stories" in table:
         tables = {
             key: by_story(_table(table.pop(key), key), table["stories"]) for key in DIRECTIONS if key in table
@@ -28,11 +33,11 @@ def spelt_out(table: dict[str, Any], own_keys: Mapping[str, Any]) -> dict[str, A
             story | directions | {key: own[n] for key, own in tables.items()}
             for n, story in enumerate(stories)
         ]
+    elif "story" in table and (stray := [key for key in table if key not in own_keys]):
+        raise ValueError(f"with [[structure.story]] tables, give {stray[0]} in each of them")
     if not isinstance(table.get("story"), list | tuple):
         raise ValueError("give stories = N, or a [[structure.story]] table for each story")
-    table["story"] = [
-        _level(dict(s), table, own_keys) if isinstance(s, Mapping) else s for s in table["story"]
-    ]
+    table["story"] = [_level(dict(s), table) if isinstance(s, Mapping) else s for s in table["story"]]
 
     base = str(table.get("base", "fixed")).strip().lower()
     if base not in ("fixed", "flexible", "isolated"):
@@ -60,14 +65,11 @@ def _with_tolerance(part: dict[str, Any]) -> dict[str, Any]:
     return part | {"mass": {"value": mass, "tolerance": MASS_TOLERANCE}} if plain else part
 
 
-def _level(
-    story: dict[str, Any], building: Mapping[str, Any], building_keys: Iterable[str]
-) -> dict[str, Any]:
+def _level(story: dict[str, Any], building: Mapping[str, Any]) -> dict[str, Any]:
     story = _with_tolerance(story)
     if not story.keys() & set(DIRECTIONS):
         story |= {"x": {}, "y": {}} | ({"twist": {}} if building.get("plan") else {})
     shared = {key: story.pop(key) for key in list(story) if key not in ("mass", "height", *DIRECTIONS)}
-    Sway.refuse_other_keys(shared, also=(*SPRING_KEYS, "mass", "height", "stories", *building_keys))
     if "height" not in story:
         raise ValueError(
             'give the height of each story, as in height = "3.5 m"; only ratios matter to drifts'
