@@ -89,6 +89,29 @@ def known_models():
             ),
             ground,
         ),
+        "isolated-building": (
+            swaylab.Building(
+                stories=2,
+                mass=1,
+                height=3,
+                plan=(8, 6),
+                stiffness=900,
+                bending_stiffness=2e3,
+                overturning_stiffness=4e5,
+                eccentricity=0.5,
+                twist={"stiffness": 1e4, "bending_stiffness": 1e4},
+                modal_damping=0.03,
+                base="isolated",
+                isolator={
+                    "mass": 1,
+                    "damping": 0,
+                    "spring": swaylab.FrictionPendulum(
+                        stiffness=20, friction_force=1, slow_share=0.5, transition_speed=0.03
+                    ),
+                },
+            ),
+            ground,
+        ),
         "component": (
             swaylab.Component(stiffness=5, damping=1, spring="bilinear", yield_force=2, hardening=0.1),
             {"load": swaylab.Channel(unit="m")},

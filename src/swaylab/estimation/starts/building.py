@@ -22,11 +22,11 @@ from swaylab.estimation.multistart import (
 )
 from swaylab.estimation.output_misfit import OutputMisfit
 from swaylab.estimation.problem import Problem
+from swaylab.estimation.starts.building_springs import fixed_base_ratios, from_twin, support_values
 from swaylab.estimation.starts.scales import TYPICAL_DAMPING, damping_scales, state_scales
 from swaylab.estimation.starts.spectra import first_frequencies
-from swaylab.estimation.starts.springs import linear_twin, nonlinear_start
+from swaylab.estimation.starts.springs import linear_twin
 from swaylab.estimation.starts.view import stated
-from swaylab.estimation.yielding import peak_drifts
 from swaylab.mechanics import flexure
 from swaylab.mechanics.modes import undamped_modes
 from swaylab.mechanics.structures.building import Building
@@ -46,8 +46,8 @@ MIXTURES = [
     (0.1, 0.05),
     (3.0, 0.3),
 ]
-# The first frequency of twist over that of sway, and that of an isolated superstructure over its isolators'.
-TWISTS, ISOLATED = (0.75, 1.0, 1.3, 1.7), (2.0, 3.5, 6.0)
+# The first frequency of twist over that of sway.
+TWISTS = (0.75, 1.0, 1.3, 1.7)
 # In first frequencies: a band that holds a second mode, whatever the mixture.
 SECOND_MODE = 7.0
 SEARCH_DAMPING = 0.06
@@ -56,11 +56,11 @@ SEARCH_SIZE = 300
 
 
 class Shape(NamedTuple):
-    """One direction's first frequency in rad/s, its mixture, and its frequency over its isolators'."""
+    """One direction's first frequency in rad/s, its mixture, and its fixed-base frequency over that."""
 
     omega: float
     mixture: tuple[float, float] = MIXTURES[0]
-    above: float = ISOLATED[1]
+    above: float | None = None
 
 
 def start(misfit: OutputMisfit, problem: Problem, random: np.random.Generator) -> Start:
@@ -85,7 +85,7 @@ def start(misfit: OutputMisfit, problem: Problem, random: np.random.Generator) -
     # Each direction in turn keeps its best few shapes, with the others at their best so far.
     narrow, options = low_passed(twin, SECOND_MODE * max(omega)), []
     for direction in building.sways:
-        aboves = ISOLATED if building.isolator else ISOLATED[1:2]
+        aboves = fixed_base_ratios(building)
         trials = [Shape(*parts) for parts in itertools.product(firsts[direction], MIXTURES, aboves)]
         order = np.argsort(costs(narrow, [_values(building, shapes | {direction: s}, mass) for s in trials]))
         # A wrong first frequency can look best before the mixture is tuned, so each stays in.
@@ -106,12 +106,7 @@ def start(misfit: OutputMisfit, problem: Problem, random: np.random.Generator) -
         by_widening_band(twin, belief.values, SECOND_MODE * max(omega))
         for belief in multistart(narrow, candidates)
     ]
-    found = best_of(twin, found, 1)
-    if building == misfit.structure:
-        return Start(twin, found)
-    drifts = peak_drifts(replace(twin, targets=misfit.targets), found[0])
-    drifts = {prefix: drift or max(drifts.values()) or 1.0 for prefix, drift in drifts.items()}
-    return nonlinear_start(replace(twin, structure=misfit.structure), found, drifts)
+    return from_twin(misfit, twin, best_of(twin, found, 1))
 
 
 def _values(building: Building, shapes: Mapping[str, Shape], mass: float) -> dict[str, float]:
@@ -140,7 +135,7 @@ def _values(building: Building, shapes: Mapping[str, Shape], mass: float) -> dic
             springs[None], column, flexure.overturning_flexibility(heights, rigidity, None)
         ).stiffness
         inertia = floors * building.radius ** (2 * (direction == "twist"))
-        fixed = omega * (above if building.isolator else 1.15 if building.soil else 1.0)
+        fixed = omega * (above or fixed_base_ratios(building)[0])
         factor = (fixed / undamped_modes(np.diag(inertia), chain.T @ stiffness[0] @ chain)[0][0]) ** 2
         for number, own in enumerate(factor * np.column_stack([springs, bending, section]), 1):
             keys = ("stiffness", "bending_stiffness", "overturning_stiffness", "damping")
@@ -148,15 +143,7 @@ def _values(building: Building, shapes: Mapping[str, Shape], mass: float) -> dic
             values |= {
                 f"story.{number}.{direction}.{key}": value for key, value in zip(keys, own, strict=True)
             }
-        if building.support and direction != "twist":
-            prefix, carried = list(building.springs())[-1], floors.sum() + floors.mean()
-            spring = carried * (omega * (1.0 if building.isolator else 3.0)) ** 2
-            values |= {f"{prefix}stiffness": spring, f"{prefix}damping": 0.2 * np.sqrt(spring * carried)}
-            values |= {
-                name: spring * heights.sum() ** 2 / 2
-                for name, p in parameters.items()
-                if p.key == "rocking_stiffness"
-            }
+        values |= {} if direction == "twist" else support_values(building, floors, omega, fixed)
     return values
 
 

@@ -79,7 +79,7 @@ class Equations:
         )
 
     def tilts(self, direction: Direction) -> Any:
-        """The overturning rotation of the base and each floor, for a unit elastic motion of each degree of freedom."""
+        """The overturning rotation of the base and each floor, while elastic, by degree of freedom."""
         shears = self._condensed(direction).stiffness @ self._drifts(direction) @ self.above_base
         return flexure.tilts(self.heights, *self._section(direction)) @ shears
 

@@ -18,7 +18,7 @@ from swaylab.mechanics.sensors import Reading, Row
 from swaylab.mechanics.springs.base import Spring
 from swaylab.mechanics.structures.assembled import Assembled
 from swaylab.mechanics.structures.base import Demand, Initial
-from swaylab.mechanics.structures.building import outputs, sensors
+from swaylab.mechanics.structures.building import outputs, sensors, strengths
 from swaylab.mechanics.structures.building.directions import seen_by
 from swaylab.mechanics.structures.building.equations import Equations
 from swaylab.mechanics.structures.building.expectations import expectations
@@ -212,7 +212,7 @@ class Building(Assembled):
         return cast("Self", seen_by(self, channels))
 
     def expectations(self) -> Iterable[Expectation]:
-        return [*super().expectations(), *expectations(self)]
+        return [*super().expectations(), *expectations(self), *strengths.expectations(self)]
 
     def assemble(self, lanes: int = 1) -> Assembly:
         return Equations(self, lanes).assembly()
