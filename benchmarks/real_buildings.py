@@ -107,8 +107,11 @@ def judge_drifts(trial, unseen, directions="x"):
     """The unseen earthquake's ground is as its noisy sensor recorded it."""
     response = swaylab.simulate(trial.fit, unseen.record, bands=True)
     predicted = partial(predicted_drifts, response, trial.case.stories)
-    found = {}
-    for name, event, drifts in ("unseen", unseen, predicted), ("fitted", trial.event, None):
+    found, fitted = {}, None
+    if getattr(trial.fit.model.structure, "soil", None):
+        again = swaylab.simulate(trial.fit, trial.event.record, bands=True)
+        fitted = partial(predicted_drifts, again, trial.case.stories)
+    for name, event, drifts in ("unseen", unseen, predicted), ("fitted", trial.event, fitted):
         truth = np.concatenate([event.peak_drifts(d) for d in directions])
         given = [peak for d in directions for peak in (drifts(d) if drifts else fitted_drifts(trial.fit, d))]
         found[name] = Judged.of(given, truth, truth.max())

@@ -46,7 +46,13 @@ def drift_names(response, stories, direction="x"):
 
 
 def predicted_drifts(response, stories, direction="x"):
+    """The truth's first story is measured from the ground sensor, and so it is here on a flexible base."""
     names = drift_names(response, stories, direction)
+    names[0] = (
+        f"floor.1.{direction}.displacement"
+        if f"floor.0.{direction}.displacement" in response.signals
+        else names[0]
+    )
     return [(response.peak(name), *response.peak_intervals[name]) for name in names]
 
 

@@ -31,6 +31,9 @@ CHANCE, FAR_OUT = 1e-4, 5.0
 SLIPPED = 0.08
 # Noise in the first inputs looks like a slight start. A real one, ignored, multiplies the squares by this.
 LEAST_START = 1.05
+# Gains and clocks also take up a little of a building's own error.
+# Real ones, once corrected, divide some channel's squares by this.
+LEAST_SENSOR = 1.5
 
 
 def with_freedoms(
@@ -86,9 +89,11 @@ def with_freedoms(
         if "damping" in kept
         else {name: start[name] for name in structure.parameters("damping") if name in start}
     )
-    return settle(misfit, {**wide.best.values, **shared}, rule)._replace(
-        freedoms=kept, other_minima=plain.other_minima * (not kept)
-    )
+    found = settle(misfit, {**wide.best.values, **shared}, rule)
+    approximate = {"gain", "clock"} & set(kept) and structure.parameters("flexure")
+    if approximate and np.max(plain.channel_squares() / found.channel_squares()) < LEAST_SENSOR:
+        return with_freedoms(plain, problem, set(allowed) - {"gain", "clock"})
+    return found._replace(freedoms=kept, other_minima=plain.other_minima * (not kept))
 
 
 def _widened(

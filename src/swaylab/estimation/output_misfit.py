@@ -145,7 +145,9 @@ class OutputMisfit(Likelihood):
         basis = np.hstack([own, basis])[target.skip :]
         # The last signal of the basis is a constant, which takes out the mean.
         jacobian[:, -1] -= target.centred[:, None] * (basis.mean(axis=0) @ jacobian)
-        return Linearised(residual, target.weights[:, None, None] * jacobian, target.index, basis)
+        return Linearised(
+            residual, target.weights[:, None, None] * jacobian, target.index, target.rolled_off(basis)
+        )
 
     def _errors(
         self, role: Role, entries: Points, target: WeightedRecord

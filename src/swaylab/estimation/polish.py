@@ -9,6 +9,7 @@ import numpy as np
 from swaylab.estimation.estimate import Belief
 from swaylab.estimation.output_misfit import OutputMisfit
 from swaylab.estimation.problem import Problem
+from swaylab.estimation.residuals import is_white
 from swaylab.estimation.unknowns import Values
 from swaylab.estimation.weighted import WeightedRecord, noise_levels, weighted_records
 from swaylab.estimation.yielding import restarts_below_yield
@@ -19,6 +20,8 @@ from swaylab.solvers.response import respond, shifted
 LARGEST_DEFECT = 0.02
 ROUNDS = 5
 MIN_INDEPENDENT = 40
+# In first frequencies: where the weights begin to fall, when the low modes are favoured.
+CORNER = 2.0
 
 
 class Polished(NamedTuple):
@@ -41,6 +44,18 @@ class Polished(NamedTuple):
             self.misfit.residuals(point[:, unknowns.acting_on(t.index)], t)[..., 0]
             for t in self.misfit.targets
         ]
+
+    def channel_squares(self) -> np.ndarray:
+        """The squared misfit of each channel of each record, as a share of the signal's."""
+        ratios = [
+            (residual.var(axis=0) * (own.weights / (target.weights + 1e-300)) ** 2)[target.weights > 0]
+            for residual, target, own in zip(self.residuals(), self.misfit.targets, self.by_size, strict=True)
+        ]
+        return np.concatenate(ratios) + 1e-8
+
+    def squares(self) -> float:
+        """Their geometric mean."""
+        return float(np.exp(np.mean(np.log(self.channel_squares()))))
 
 
 def polish(searched: OutputMisfit, finalists: Sequence[Belief], problem: Problem) -> Polished:
@@ -106,6 +121,20 @@ def settle(
         if best.gain < max(0.5, 10 * tolerance * best.cost) and 0.7 < correlation / misfit.correlation < 1.4:
             break
     return Polished(misfit, best, interpolation, by_size, _accurate(misfit, values, interpolation))
+
+
+def favouring_low_modes(polished: Polished) -> Polished:
+    """A model errs more in each higher mode. Accelerations favour those, and drifts depend on the lowest.
+
+    Unless the residuals are white, the values and their covariance are found again with falling weights.
+    """
+    misfit, values = polished.misfit, polished.best.values
+    if not (misfit.structure.is_linear and misfit.unknowns) or all(map(is_white, polished.residuals())):
+        return polished
+    corner = CORNER * misfit.structure_at(values).rates().slowest
+    rolled_off = replace(misfit, targets=[replace(target, corner=corner) for target in polished.by_size])
+    found = settle(rolled_off, values, polished.interpolation, rounds=2)
+    return polished._replace(best=found.best, simulated=found.simulated, other_minima=[])
 
 
 def _accurate(misfit: OutputMisfit, values: Values, interpolation: Interpolation) -> list[np.ndarray]:

@@ -30,6 +30,8 @@ class WeightedRecord:
     skip: int = 0
     # The ground's share of absolute displacements and velocities, which `measured` leaves out.
     ground: Float[np.ndarray, "time output"] | float = 0.0
+    # Above this frequency in rad/s, a difference counts less and less.
+    corner: float = np.inf
 
     @property
     def size(self) -> int:
@@ -78,7 +80,16 @@ class WeightedRecord:
     def weigh(self, differences: Float[np.ndarray, "time output lane"]) -> np.ndarray:
         """The samples that count, less each sensor's offset, and weighted."""
         counted = differences[self.skip :]
-        return (counted - counted.mean(axis=0) * self.centred[:, None]) * self.weights[:, None]
+        return self.rolled_off(counted - counted.mean(axis=0) * self.centred[:, None]) * self.weights[:, None]
+
+    def rolled_off(self, signals: Float[np.ndarray, "time ..."]) -> np.ndarray:
+        """Through a first-order lag at the `corner`."""
+        if self.corner == np.inf:
+            return signals
+        from scipy.signal import lfilter
+
+        pole = np.exp(-self.corner * self.excitation.dt)
+        return lfilter([1 - pole], [1, -pole], signals, axis=0)
 
     def rms(self, difference: Float[np.ndarray, "time output"]) -> Float[np.ndarray, " output"]:
         return np.sqrt(np.mean(self.weigh(difference[..., None])[..., 0] ** 2, axis=0))

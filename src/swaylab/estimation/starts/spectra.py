@@ -48,7 +48,8 @@ def first_frequencies(misfit: OutputMisfit, axis: int) -> list[float]:
     y = spectra[:, 1:][:, along] * (1j * omega[:, None]) ** (2 - orders)
 
     power = uniform_filter1d(np.abs(u[:, 0]) ** 2, 41)
-    weights = 1 / (power + 0.02 * power.max()) / omega
+    # Where the input has nothing, a differentiated sensor has only noise.
+    weights = power / (power + 1e-4 * power.max()) / (power + 0.02 * power.max()) / omega
     grid, matched = np.geomspace(6 * np.pi / (len(signals) * dt), 2 / dt, 300), []
     for trial in grid:
         near = slice(*np.searchsorted(omega, [trial / 1.3, 1.3 * trial]))

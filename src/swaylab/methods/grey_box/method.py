@@ -6,7 +6,10 @@ from swaylab.base import progress
 from swaylab.base.errors import InputError
 from swaylab.estimation.faults import fitted_faults, recalibrated
 from swaylab.estimation.freedoms import with_freedoms
+from swaylab.estimation.polish import favouring_low_modes
 from swaylab.estimation.problem import Problem, with_start_and_scale_settled
+from swaylab.mechanics.structures.building import Building
+from swaylab.methods.grey_box.foundation import ON_SOIL, on_soil
 from swaylab.methods.grey_box.other_forms import as_building, covering_bending, covering_yield
 from swaylab.methods.grey_box.search import search
 from swaylab.models.base import Fit, Method
@@ -35,6 +38,8 @@ class GreyBox(Method):
             plain = search(problem, self.seed)
             advance(1)
             polished = with_freedoms(plain, problem)
+            if soil := on_soil(polished, problem, self.seed):
+                polished, problem = soil
             advance(1)
             bending = as_building(polished, problem, self.seed)
             # The sensors are judged by the better form, lest they be blamed for the other's error.
@@ -51,9 +56,10 @@ class GreyBox(Method):
                 polished = with_freedoms(search(problem, self.seed), problem)
                 bending, factors = bending and as_building(polished, problem, self.seed), {}
             advance(1)
-        fit = build_fit(polished, problem, factors)
+        best = favouring_low_modes(polished) if isinstance(problem.structure, Building) else polished
+        fit = build_fit(best, problem, factors)
         if bending:
             fit = covering_bending(fit, bending)
         if not (bending and bending.is_better):
             fit = covering_yield(fit, polished)
-        return replace(fit, faults=faults)
+        return replace(fit, faults=faults, warnings=[*fit.warnings, *[ON_SOIL] * bool(soil)])

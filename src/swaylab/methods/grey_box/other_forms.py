@@ -14,7 +14,7 @@ from swaylab.base.errors import Notice, RunError
 from swaylab.estimation import intervals
 from swaylab.estimation.freedoms import with_freedoms
 from swaylab.estimation.multistart import onsets
-from swaylab.estimation.polish import Polished, settle
+from swaylab.estimation.polish import Polished, favouring_low_modes, settle
 from swaylab.estimation.problem import Problem
 from swaylab.estimation.residuals import coloured_share, is_white
 from swaylab.estimation.results import Z95, Estimate, Estimates, Mode
@@ -79,7 +79,7 @@ def as_building(shear: Polished, problem: Problem, seed: int) -> Bending | None:
         found = with_freedoms(search(other, seed), other)
     except RunError:
         return None
-    if _squares(shear) < REJECTED * _squares(found):
+    if shear.squares() < REJECTED * found.squares():
         return None if sensed else Bending(found, other, False)
     # A building that is not as the study says has no exact masses either.
     unsure = {f"story.{n}.mass": Unknown(m, value=m, tolerance=0.1 * m) for n, m in enumerate(masses, 1)}
@@ -90,18 +90,9 @@ def as_building(shear: Polished, problem: Problem, seed: int) -> Bending | None:
     return Bending(settle(misfit, values, found.interpolation)._replace(freedoms=found.freedoms), other, True)
 
 
-def _squares(polished: Polished) -> float:
-    """The geometric mean over the channels of the squared misfit, as a share of the signal's."""
-    pairs = zip(polished.residuals(), polished.misfit.targets, polished.by_size, strict=True)
-    ratios = [
-        (r.var(axis=0) * (own.weights / (t.weights + 1e-300)) ** 2)[t.weights > 0] for r, t, own in pairs
-    ]
-    return float(np.exp(np.mean(np.log(np.concatenate(ratios) + 1e-8))))
-
-
 def covering_bending(fit: Fit, bending: Bending) -> Fit:
     """A story's stiffness in the building is its shear over its drift in the first mode."""
-    building = build_fit(bending.polished, bending.problem).model
+    building = build_fit(favouring_low_modes(bending.polished), bending.problem).model
     assert isinstance(building, StructuralModel)
 
     def secants(values: Mapping[str, float]) -> np.ndarray:
