@@ -2,46 +2,67 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from swaylab.base.errors import Notice
 from swaylab.estimation.polish import Polished
 from swaylab.estimation.problem import Problem
-from swaylab.records.channels import inputs
-from swaylab.records.record import Record
+from swaylab.estimation.sensor_errors import delayed
+from swaylab.records.channels import Channel, inputs
+from swaylab.records.record import Record, Signal
 
 # A fitted error is a fault once it is so many deviations, and this share of a reading or of a time step.
 SURE, LEAST_GAIN, LEAST_CLOCK = 4.0, 0.03, 0.2
+# Records share a clock error if theirs spread by less than this share of it.
+SHARED_CLOCK = 0.5
+
+CORRECTED, SET_ASIDE, KEPT, UNRESOLVED = "corrected", "set aside", "left as it is", "unresolved"
 
 _WORDS = {
     "reversed": "is reversed",
-    "swapped": "is swapped with another",
+    "swapped": "is swapped with {value!r}",
     "gain": "reads {value:.3g} times the true value",
-    "unit": "is in another unit, {value:.4g} times too large",
+    "unit": "reads {value:.4g} times the true value, as in another unit",
     "clock": "is {value:.3g} s late",
-    "spike": "has spikes",
+    "spike": "has spikes ({value})",
     "misplaced": "does not move as its place would",
+    "dead": "shows no motion",
+    "clipped": "is clipped",
 }
 
 
 @dataclass(frozen=True)
 class Fault:
-    """`record` is None where it holds in every record. `action` says what the fit did about it."""
+    """`record` is None where it holds in every record. `action` says what the fit did about it.
+
+    `value` is a factor on the readings, a delay in seconds, a number of spikes, or the other channel of a
+    swap. `others` are channels that may be at fault in its place.
+    """
 
     channel: str
     record: str | None
-    fault: Literal["reversed", "swapped", "gain", "unit", "clock", "spike", "misplaced"]
-    value: float | None = None
-    action: str = "corrected"
+    fault: Literal["reversed", "swapped", "gain", "unit", "clock", "spike", "misplaced", "dead", "clipped"]
+    value: float | str | None = None
+    action: str = CORRECTED
+    others: tuple[str, ...] = ()
+
+    @property
+    def factor(self) -> float:
+        """What puts its readings right."""
+        return 1 / float(self.value or 1) if self.fault in ("reversed", "unit", "gain") else 1.0
+
+    def finding(self) -> str:
+        return f"channel {self.channel!r} {_WORDS[self.fault].format(value=self.value)}"
 
     def notice(self) -> Notice:
         where = f"{self.record}: " if self.record else ""
-        message = (
-            f"channel {self.channel!r} {_WORDS[self.fault].format(value=self.value)}; it was {self.action}"
-        )
-        return Notice("sensor-fault", where + message)
+        against = f" against {', '.join(map(repr, self.others))}" * bool(self.others)
+        return Notice("sensor-fault", f"{where}{self.finding()}{against}; it was {self.action}")
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("channel", "record", "fault", "value", "action")}
 
 
 def fitted_faults(polished: Polished, problem: Problem) -> Iterator[Fault]:
@@ -86,3 +107,71 @@ def multiplied(records: Sequence[Record], factors: Mapping[str, float]) -> list[
         )
         for r in records
     ]
+
+
+def put_right(problem: Problem, faults: Sequence[Fault]) -> Problem:
+    """With its records corrected, and its channels too for a fault that every record has."""
+    channels = dict(problem.channels)
+    for fault in _once_a_swap(faults):
+        name, channel = fault.channel, channels[fault.channel]
+        if fault.action == SET_ASIDE:
+            channels[name] = channel.model_copy(update={"role": "reference"})
+        elif fault.record is None and fault.fault == "swapped":
+            other = str(fault.value)
+            channels[name], channels[other] = (
+                channel.model_copy(update=_wiring(other, channels[other])),
+                channels[other].model_copy(update=_wiring(name, channel)),
+            )
+        elif fault.record is None:
+            channels[name] = channel.model_copy(update={"scale": channel.scale * fault.factor})
+    return replace(problem, channels=channels, train=corrected(problem.train, faults))
+
+
+def corrected(records: Sequence[Record], faults: Sequence[Fault]) -> list[Record]:
+    """Each record without the faults that hold in it. A channel that is set aside leaves them all."""
+    found = []
+    for record in records:
+        signals = dict(record.signals)
+        for fault in _once_a_swap(faults):
+            name, other = fault.channel, str(fault.value)
+            if fault.action == SET_ASIDE:
+                del signals[name]
+            elif fault.record in (None, record.name) and fault.fault == "swapped":
+                signals[name], signals[other] = signals[other], signals[name]
+            elif fault.record in (None, record.name):
+                signals[name] = replace(signals[name], values=fault.factor * signals[name].values)
+        found.append(replace(record, signals=signals))
+    return found
+
+
+def on_time(records: Sequence[Record], faults: Sequence[Fault], train: Sequence[Record]) -> list[Record]:
+    """The records less each output's clock error, where every record of `train` has much the same."""
+    delays: dict[str, list[float]] = {}
+    for fault in (fault for fault in faults if fault.fault == "clock"):
+        delays.setdefault(fault.channel, []).append(float(fault.value or 0))
+    late = {
+        name: np.median(own)
+        for name, own in delays.items()
+        if len(own) == len(train) and np.ptp(own) < SHARED_CLOCK * abs(np.median(own))
+    }
+
+    def shifted(record: Record, name: str) -> Signal:
+        values = delayed(record[name].values[:, None], np.array([-late[name]]), record.dt)
+        return replace(record[name], values=values[:, 0])
+
+    return [replace(r, signals={**r.signals, **{name: shifted(r, name) for name in late}}) for r in records]
+
+
+def _once_a_swap(faults: Sequence[Fault]) -> list[Fault]:
+    """A swap may be listed for both of its channels."""
+    return [
+        fault
+        for index, fault in enumerate(faults)
+        if replace(fault, channel=str(fault.value), value=fault.channel) not in faults[:index]
+    ]
+
+
+def _wiring(name: str, channel: Channel) -> dict[str, Any]:
+    """What says where a channel's samples are in a file, and what they mean."""
+    keys = "unit", "column", "scale", "baseline", "offset"
+    return {"source": channel.source or name, **{key: getattr(channel, key) for key in keys}}

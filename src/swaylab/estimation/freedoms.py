@@ -22,6 +22,7 @@ from swaylab.estimation.starts.scales import damping_scales, state_scales
 from swaylab.estimation.unknowns import Values
 from swaylab.mechanics.parameters import Unknown
 from swaylab.mechanics.structures.assembled import Assembled
+from swaylab.mechanics.structures.base import Structure
 from swaylab.records.channels import inputs
 
 Freedom = Literal["damping", "start", "gain", "clock"]
@@ -34,6 +35,10 @@ LEAST_START = 1.05
 # Gains and clocks also take up a little of a building's own error.
 # Real ones, once corrected, divide some channel's squares by this.
 LEAST_SENSOR = 1.5
+
+
+def has_freedoms(structure: Structure | None) -> bool:
+    return isinstance(structure, Assembled) and not structure.parameters("weight")
 
 
 def with_freedoms(
@@ -124,7 +129,7 @@ def _widened(
             ("gain", sensor_errors.gains, 1.0),
             ("clock", sensor_errors.clocks, 0.0),
         ):
-            if freedom in allowed:
+            if freedom in allowed and problem.checks_sensors:
                 names[freedom] = list(own := errors(problem.channels))  # type: ignore[index]
                 sensors |= own
                 values |= dict.fromkeys(own, usual)

@@ -46,6 +46,10 @@ class Problem:
         settled = self.options.interpolation or not inputs(self.channels)
         return [self.options.rule] if settled else get_args(Interpolation)
 
+    @property
+    def checks_sensors(self) -> bool:
+        return self.options.check_sensors is not False and bool(inputs(self.channels))
+
     def zeroed(self, records: Sequence[Record]) -> Sequence[Record]:
         """The records without the offset of any raw ground motion."""
         return [without_offsets(record, self.channels, self.options) for record in records]

@@ -14,6 +14,10 @@ class HybridProblem(Problem):
 
     setup: Setup
 
+    @property
+    def checks_sensors(self) -> bool:
+        return False
+
     def zeroed(self, records: Sequence[Record]) -> Sequence[Record]:
         """A test runs its motion as it is given, and so does the training for one."""
         return records

@@ -9,11 +9,13 @@ from typing import Any
 from swaylab.base import atomic, overwriting
 from swaylab.base.errors import InputError, blamed_on
 from swaylab.base.notices import merged
-from swaylab.estimation.faults import multiplied, recalibrated
+from swaylab.estimation.faults import multiplied, on_time, recalibrated
+from swaylab.estimation.freedoms import has_freedoms
 from swaylab.estimation.problem import CHECKPOINT, Problem
 from swaylab.jobs.results import RESULTS, write_results
 from swaylab.mechanics.structures.base import Structure
 from swaylab.methods.grey_box import GreyBox
+from swaylab.methods.screening import screen
 from swaylab.models.base import Fit, Method
 from swaylab.records.channels import Channel, Channels, RecordOptions, inputs
 from swaylab.records.entries import Records
@@ -140,6 +142,8 @@ def _check(method: Method, problem: Problem, test: Sequence[Record]) -> None:
 
 
 def _run(method: Method, problem: Problem, test: Sequence[Record], folder: Path | None, title: str) -> Fit:
+    finds_start = isinstance(method, GreyBox) and has_freedoms(problem.structure)
+    problem, faults, test = screen(problem, test, check=method.check, free_start=not finds_start)
     if folder:
         atomic.make_folder(folder)
     # Where no offset is fitted, a raw ground motion loses its own, as it will in `simulate`.
@@ -153,13 +157,15 @@ def _run(method: Method, problem: Problem, test: Sequence[Record], folder: Path 
         name: c.scale / problem.channels[name].scale for name, c in found.model.channels.items() if c.scale
     }
     problem, test = recalibrated(problem, factors), multiplied(test, factors)
+    test = on_time(test, found.faults, problem.train)
+    found = replace(found, faults=[*faults, *found.faults])
     notices = {fault.notice(): fault.record for fault in found.faults}
     named = {notice: record for notice, record in notices.items() if record}
     result = assess(
         replace(found, warnings=[*merged(notices, MAX_ALIKE, named), *found.warnings]), problem, test
     )
     findings = result.model.findings(problem.zeroed([prediction.inputs for prediction in result.predictions]))
-    sensors = [asdict(fault) for fault in result.faults]
+    sensors = [fault.to_json() for fault in result.faults]
     result = replace(result, details={**result.details, **findings, "sensors": sensors})
     if folder:
         check_folder(folder)  # a long fit leaves time for the folder to change

@@ -155,6 +155,8 @@ class RecordOptions(Settings):
     interpolation: Interpolation | None = None
     initial: Literal["rest", "fitted"] | None = None
     warm_up: Annotated[Seconds, Field(ge=0)] = 0.0
+    # On, unless it is false.
+    check_sensors: bool | None = None
 
     @property
     def rule(self) -> Interpolation:

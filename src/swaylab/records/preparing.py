@@ -58,8 +58,11 @@ def prepare(
             f"{record.name} holds nothing above {0.5 / aligned.dt:g} Hz, where the band lies; give a "
             "record with a shorter step, or lower the study's band"
         )
-    derived = {name: _derived(aligned, name, found[name], options) for name in wanted}
+    derived = {name: _derived(aligned, name, found[name]) for name in wanted}
     prepared = Record(derived, record.name, aligned.warnings)
+    if band := options.band:
+        passed = {n: replace(s, values=band_pass(s.values, aligned.dt, *band)) for n, s in derived.items()}
+        prepared = replace(prepared, signals=passed, unfiltered=None if inputs_only else prepared)
     return without_offsets(prepared, found, options) if inputs_only else prepared
 
 
@@ -118,8 +121,8 @@ def _as_found(record: Record, name: str, channels: Channels) -> Channel:
     return channel.model_copy(update=changes)
 
 
-def _derived(record: Record, name: str, channel: Channel, options: RecordOptions) -> Signal:
-    """A channel less its reference, as a force if it is a shaker's, and within the band."""
+def _derived(record: Record, name: str, channel: Channel) -> Signal:
+    """A channel less its reference, and as a force if it is a shaker's."""
     values, quantity = record[name].values, record[name].quantity or ""
     if channel.relative_to:
         other = record[channel.relative_to]
@@ -135,6 +138,4 @@ def _derived(record: Record, name: str, channel: Channel, options: RecordOptions
                 f"channels.{name}.moving_mass needs the shaker's acceleration, not its {quantity}"
             )
         values, quantity = -channel.moving_mass * values, "force"
-    if options.band:
-        values = band_pass(values, record.dt, *options.band)
     return replace(record[name], values=values, quantity=quantity, unit=SI_UNITS[quantity])

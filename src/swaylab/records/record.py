@@ -133,6 +133,8 @@ class Record(Result):
     simulated: bool = field(default=False, repr=False)
     # The name of the whole record, if this is a window of it.
     cut_from: str | None = field(default=None, repr=False)
+    # Of a prepared record: its signals before the study's band, in which a spike is still one sample.
+    unfiltered: "Record | None" = field(default=None, repr=False, kw_only=True)
 
     @classmethod
     def from_arrays(

@@ -47,9 +47,7 @@ class GreyBox(Method):
             if judge is not polished and not set(polished.freedoms) <= {"damping", *judge.freedoms}:
                 polished = with_freedoms(plain, problem, {"damping", *judge.freedoms})
             faults = list(fitted_faults(judge, problem))
-            factors = {
-                fault.channel: 1 / fault.value for fault in faults if fault.fault == "gain" and fault.value
-            }
+            factors = {fault.channel: fault.factor for fault in faults if fault.fault == "gain"}
             if factors.keys() & set(inputs(problem.channels)):
                 # An input's gain scales every drift and strength, so the fit is made again.
                 problem = recalibrated(problem, factors)

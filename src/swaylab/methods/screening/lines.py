@@ -1,0 +1,100 @@
+"""The sensors that read along one direction, as one record shows them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import fft
+
+from swaylab.estimation.problem import Problem
+from swaylab.mechanics.structures.building import Building
+from swaylab.mechanics.structures.floors import Floors
+from swaylab.methods.screening.statics import Ratio, Spectrum, statics
+from swaylab.records.channels import MOTIONS, Channel, Channels, inputs, outputs
+from swaylab.records.record import Record
+
+GROUND = -1
+# So many sensors are tried as the highest. Axes whose cosine is above PARALLEL are one direction.
+TOPS, PARALLEL = 3, 0.98
+
+Kind = Literal["absolute", "relative", "forced"]
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """`ratios` are to the highest sensor, and `first` is the first frequency in rad/s.
+
+    The `spectra` of an absolute line are accelerations. Those of the others are displacements, and their
+    `source` is a load: a force, or the ground's acceleration reversed.
+    """
+
+    record: str
+    kind: Kind
+    source: str
+    levels: dict[str, int]
+    omega: np.ndarray
+    spectra: dict[str, Spectrum]
+    first: float
+    ratios: dict[str, Ratio]
+
+
+def stories(problem: Problem) -> int:
+    """How many the structure has, or 0 if it is not made of floors."""
+    return len(problem.structure.heights) if isinstance(problem.structure, Floors | Building) else 0
+
+
+def parallel(one: Channel, other: Channel) -> bool:
+    return abs(np.dot(one.axis, other.axis)) > PARALLEL
+
+
+def lines(record: Record, problem: Problem) -> Iterator[Line]:
+    """Those in which the first mode shows. Of the others the record tells nothing."""
+    channels = problem.channels
+    omega = 2 * np.pi * fft.rfftfreq(record.samples, record.dt)[1:]
+    for kind, sources, responses in _groups(problem):
+        names = [name for name in (*sources, *responses) if np.ptp(record[name].values)]
+        if sources[0] not in names or names[-1] in sources:
+            continue
+        levels = {n: GROUND if n in sources else 1 if (at := channels[n].floor) is None else at for n in names}
+        spectra = {name: _spectrum(record, name, channels, omega, kind, sources[0]) for name in names}
+        tops = sorted((name for name in names if name in responses), key=lambda name: -levels[name])
+        found = statics(omega, spectra, sources[0], tops[:TOPS])
+        if not found and kind == "absolute" and stories(problem):
+            found = statics(omega, spectra, tops[0], sources[:1])  # the ground may be swapped with the top
+        if not found:
+            continue
+        # The sensor that is said to be highest may not be.
+        higher = min(names, key=lambda n: r.lag + 4 * r.lag_error if (r := found.ratios[n]).holds else 0)  # type: ignore[union-attr]
+        if kind == "absolute" and found.ratios[higher].lag < -0.05 and higher in tops:
+            found = statics(omega, spectra, sources[0], [higher]) or found
+        yield Line(record.name, kind, sources[0], levels, omega, spectra, found.omega, found.ratios)
+
+
+def _groups(problem: Problem) -> Iterator[tuple[Kind, list[str], list[str]]]:
+    channels, given = problem.channels, inputs(problem.channels)
+    moving = [n for n in outputs(channels) if channels[n].measures in MOTIONS and not channels[n].of]
+    grounds = [n for n in given if channels[n].at == "ground" and channels[n].measures in MOTIONS]
+    if stories(problem) and len(given) == 1 and channels[given[0]].measures == "force":
+        yield "forced", given, [name for name in moving if parallel(channels[name], channels[given[0]])]
+    for name in grounds if len(grounds) == len(given) else ():
+        sources = [other for other in grounds if parallel(channels[other], channels[name])]
+        along = [other for other in moving if parallel(channels[other], channels[name])]
+        if name == sources[0] and not channels[name].axis[2]:
+            absolute = [n for n in along if channels[n].frame != "relative" or channels[n].relative_to in given]
+            yield "absolute", sources, absolute
+            if stories(problem):
+                yield "relative", sources[:1], [other for other in along if other not in absolute]
+
+
+def _spectrum(
+    record: Record, name: str, channels: Channels, omega: np.ndarray, kind: Kind, source: str
+) -> Spectrum:
+    channel, values = channels[name], record[name].values
+    if kind == "absolute" and channel.relative_to in inputs(channels):
+        values = values + record[str(channel.relative_to)].values
+    spectrum = fft.rfft(values)[1:] * np.sign(np.dot(channel.axis, channels[source].axis))
+    if channel.measures == "force":
+        return spectrum
+    acceleration = spectrum * (1j * omega) ** (2 - MOTIONS.index(str(channel.measures)))
+    return acceleration if kind == "absolute" else -acceleration if name == source else -acceleration / omega**2
