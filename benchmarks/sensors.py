@@ -65,7 +65,9 @@ def generated(seeds):
                     print(f"{seed}: {case.label}, {kinds}: {found}")
         for kinds, count in counts.items():
             print(f"= {name}, {kinds}: {dict(count)}")
-        print(f"= {name}: {np.median(seconds):.2f} s for a sound record, at most {max(seconds):.2f}", flush=True)
+        print(
+            f"= {name}: {np.median(seconds):.2f} s for a sound record, at most {max(seconds):.2f}", flush=True
+        )
 
 
 def berkeley():
@@ -100,7 +102,9 @@ def hotel(quantity, structure):
     records = [
         Record.from_arrays({"ground": u, "third": y[:, 0], "roof": y[:, 1]}, 0.02, name=f"event{group} {n}")
         for group in ("", "_pred")
-        for n, (u, y) in enumerate(zip(file[f"input{group}_tf"], file[f"target{group}_{variable}_tf"], strict=True))
+        for n, (u, y) in enumerate(
+            zip(file[f"input{group}_tf"], file[f"target{group}_{variable}_tf"], strict=True)
+        )
     ]
     floors = {name: {**floor, "at": at} for name, at in zip(FLOORS, (2, 6), strict=True)}
     return structure, records, {"ground": {"unit": "cm", **GROUND}, **floors}
@@ -108,7 +112,11 @@ def hotel(quantity, structure):
 
 def duffing():
     data = loadmat(DATA / "phycnn-duffing" / "data_num.mat")
-    pairs = [pair for g in ("", "_pred") for pair in zip(data[f"input{g}_tf"], data[f"target{g}_X_tf"], strict=True)]
+    pairs = [
+        pair
+        for g in ("", "_pred")
+        for pair in zip(data[f"input{g}_tf"], data[f"target{g}_X_tf"], strict=True)
+    ]
     records = [Record.from_arrays({"ag": ag, "x": x}, 0.05, name=str(n)) for n, (ag, x) in enumerate(pairs)]
     channels = {"ag": {"unit": "m/s2", **GROUND}, "x": {"unit": "m", "frame": "relative"}}
     return swaylab.Oscillator(), records, channels

@@ -23,7 +23,7 @@ Kind = Literal["absolute", "relative", "forced"]
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    """`ratios` are to the highest sensor, and `first` is the first frequency in rad/s.
+    """`ratios` are to the highest sensor, `top`, and `first` is the first frequency in rad/s.
 
     The `spectra` of an absolute line are accelerations. Those of the others are displacements, and their
     `source` is a load: a force, or the ground's acceleration reversed.
@@ -36,6 +36,7 @@ class Line:
     omega: np.ndarray
     spectra: dict[str, Spectrum]
     first: float
+    top: str
     ratios: dict[str, Ratio]
 
 
@@ -56,7 +57,9 @@ def lines(record: Record, problem: Problem) -> Iterator[Line]:
         names = [name for name in (*sources, *responses) if np.ptp(record[name].values)]
         if sources[0] not in names or names[-1] in sources:
             continue
-        levels = {n: GROUND if n in sources else 1 if (at := channels[n].floor) is None else at for n in names}
+        levels = {
+            n: GROUND if n in sources else 1 if (at := channels[n].floor) is None else at for n in names
+        }
         spectra = {name: _spectrum(record, name, channels, omega, kind, sources[0]) for name in names}
         tops = sorted((name for name in names if name in responses), key=lambda name: -levels[name])
         found = statics(omega, spectra, sources[0], tops[:TOPS])
@@ -68,7 +71,7 @@ def lines(record: Record, problem: Problem) -> Iterator[Line]:
         higher = min(names, key=lambda n: r.lag + 4 * r.lag_error if (r := found.ratios[n]).holds else 0)  # type: ignore[union-attr]
         if kind == "absolute" and found.ratios[higher].lag < -0.05 and higher in tops:
             found = statics(omega, spectra, sources[0], [higher]) or found
-        yield Line(record.name, kind, sources[0], levels, omega, spectra, found.omega, found.ratios)
+        yield Line(record.name, kind, sources[0], levels, omega, spectra, *found)
 
 
 def _groups(problem: Problem) -> Iterator[tuple[Kind, list[str], list[str]]]:
@@ -81,7 +84,9 @@ def _groups(problem: Problem) -> Iterator[tuple[Kind, list[str], list[str]]]:
         sources = [other for other in grounds if parallel(channels[other], channels[name])]
         along = [other for other in moving if parallel(channels[other], channels[name])]
         if name == sources[0] and not channels[name].axis[2]:
-            absolute = [n for n in along if channels[n].frame != "relative" or channels[n].relative_to in given]
+            absolute = [
+                n for n in along if channels[n].frame != "relative" or channels[n].relative_to in given
+            ]
             yield "absolute", sources, absolute
             if stories(problem):
                 yield "relative", sources[:1], [other for other in along if other not in absolute]
@@ -97,4 +102,6 @@ def _spectrum(
     if channel.measures == "force":
         return spectrum
     acceleration = spectrum * (1j * omega) ** (2 - MOTIONS.index(str(channel.measures)))
-    return acceleration if kind == "absolute" else -acceleration if name == source else -acceleration / omega**2
+    return (
+        acceleration if kind == "absolute" else -acceleration if name == source else -acceleration / omega**2
+    )

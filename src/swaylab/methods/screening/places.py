@@ -9,19 +9,21 @@ import numpy as np
 
 from swaylab.estimation.faults import SET_ASIDE, UNRESOLVED, Fault
 from swaylab.estimation.problem import Problem
+from swaylab.estimation.sensor_errors import USUAL_GAIN
 from swaylab.methods.screening.lines import GROUND, Line, stories
-from swaylab.methods.screening.statics import ratio
+from swaylab.methods.screening.statics import at_resonance, ratio
 from swaylab.methods.screening.trials import best_remedy
 
-SURE = 4.0
-# Shares of the top's sway. Twist may part two places in plan by the first, and gains two relative sensors by the second.
-TWIST, GAINS = 0.4, 0.12
+# So many standard errors are sure, and this share of that is worth a trial.
+SURE, LIKELY = 4.0, 0.35
+# Twist may part two places in plan by this share of the top's sway.
+TWIST = 0.4
 # Two sensors of one level that differ by this share are not on one floor.
 APART = 0.55
 # Shares of a mean story's sway: the least that orders two floors, and the most for which they read the same.
 LEAST_STEP, SAME = 0.06, 0.06
 # Floors that sway alike are parted by faster motion, up to so many times the first frequency.
-BANDS, CLOSE_FIT = (1.5, 2.5, 4.0, 7.0), 0.1
+BANDS, CLOSE_FIT = (1.6, 2.3, 3.3, 5.0, 7.0), 0.1
 
 
 def place_faults(line: Line, problem: Problem) -> list[Fault]:
@@ -30,21 +32,26 @@ def place_faults(line: Line, problem: Problem) -> list[Fault]:
         return []
     if stray := order.stray():
         return [_aside(line, stray)]
-    wrong = order.violations({})
+    sure = order.violations({})
+    wrong = sure or order.violations({}, LIKELY)
     suspects = list(dict.fromkeys(name for pair in wrong for name in pair)) or order.twins()
-    swaps = [(a, b) for a, b in combinations(suspects, 2) if wrong and not order.violations({a: b, b: a})]
+    swaps = [
+        (a, b)
+        for a, b in combinations(suspects, 2)
+        if wrong and not order.violations({a: b, b: a}, 1 if sure else LIKELY)
+    ]
     swaps = [pair for pair in swaps if len({problem.channels[name].measures for name in pair}) == 1]
     drops = [n for n in suspects if all(n in pair for pair in wrong) and line.levels[n] != GROUND]
     remedies = [[Fault(x, line.record, "swapped", y) for x, y in (pair, pair[::-1])] for pair in swaps]
     # With a sensor on every floor, and no two alike, there is nowhere else for them to be.
     every_floor = set(range(1, stories(problem) + 1)) <= {line.levels[name] for name in order.sways}
-    if len(swaps) == 1 and every_floor and line.kind == "absolute" and not order.has_twin(swaps[0]):
+    if sure and len(swaps) == 1 and every_floor and line.kind == "absolute" and not order.has_twin(swaps[0]):
         return remedies[0]
-    if not suspects or (len(drops) == 1 and not swaps and len(wrong) > 1 and line.kind == "absolute"):
+    if not suspects or (len(drops) == 1 and not swaps and len(sure) > 1 and line.kind == "absolute"):
         return [_aside(line, name) for name in drops]
     remedy = best_remedy(problem, [[], *remedies], [[_aside(line, name)] for name in drops])
-    if remedy is not None:
-        return remedy
+    if remedy is not None or not (sure or swaps or drops):
+        return remedy or []
     return [Fault(suspects[0], line.record, "misplaced", None, UNRESOLVED, tuple(suspects[1:]))]
 
 
@@ -59,15 +66,16 @@ class _Order:
 
     @cached_property
     def sways(self) -> dict[str, tuple[float, float]]:
-        """Each sensor's, from 0 at the ground to 1 at the highest, and its standard error."""
-        ratios = {name: r for name, r in self.line.ratios.items() if r.holds and r.gain_error < 0.2}
-        if self.line.kind == "absolute":
-            whole = max((r.lag for r in ratios.values()), default=0.0)
-            return {n: (1 - r.lag / whole, r.lag_error / whole) for n, r in ratios.items() if whole > 0.5}
-        sizes = {n: (abs(r.gain), r.gain_error) for n, r in ratios.items() if n != self.line.source}
-        whole = max((size for size, _ in sizes.values()), default=0.0)
-        shares = {name: (size / whole, error * size / whole) for name, (size, error) in sizes.items()}
-        return {self.line.source: (0.0, 0.0), **shares}
+        """Each sensor's in the first mode, as a share of the largest, and its standard error."""
+        line, sizes = self.line, {}
+        for name, own in line.ratios.items():
+            size = at_resonance(line.omega, line.spectra[name], line.spectra[line.top], line.first)
+            if line.kind == "absolute" and own.is_close:
+                sizes[name] = size / abs(own.gain), max(own.gain_error, 0.01)
+            elif own.holds:
+                sizes[name] = size * (line.kind == "absolute" or name != line.source), USUAL_GAIN
+        whole = max(size for size, _ in sizes.values())
+        return {name: (size / whole, error * size / whole + 0.003) for name, (size, error) in sizes.items()}
 
     @cached_property
     def rises(self) -> dict[tuple[str, str], tuple[float, float]]:
@@ -84,11 +92,12 @@ class _Order:
         if not self._in_line(one, other):
             return rise, doubt + TWIST
         if line.kind != "absolute" or GROUND in (line.levels[one], line.levels[other]):
-            return rise, doubt + GAINS
+            return rise, doubt + 0.03
         least = LEAST_STEP / stories(self.problem)
-        near = abs(line.levels[one] - line.levels[other]) <= 2 or min(low, high) > 0.9
+        # A floor of a uniform shear building stands still at this multiple of the first frequency.
+        node = 0.5 * np.pi / np.arccos(min(low, high, 0.999))
         x, y = line.spectra[one], line.spectra[other]
-        for band in BANDS if near and abs(rise) < 2 * doubt + least else ():
+        for band in [band for band in BANDS if band < 0.8 * node and abs(rise) < 2 * doubt + least]:
             # Noise in the divisor bends either ratio the same way, and so cancels between them.
             up, down = (ratio(line.omega, *pair, line.first, band) for pair in ((x, y), (y, x)))
             if max(up.unexplained, down.unexplained) > CLOSE_FIT:
@@ -106,15 +115,21 @@ class _Order:
         shared = any(levels.count(self.line.levels[name]) > 1 for name in above)
         return len(plans) <= 1 and not (shared and None in plans)
 
-    def violations(self, moved: dict[str, str]) -> list[tuple[str, str]]:
+    def violations(self, moved: dict[str, str], share: float = 1.0) -> list[tuple[str, str]]:
         """The pairs in which the lower sensor surely sways further, with some `moved` to others' levels."""
         level = {name: self.line.levels[moved.get(name, name)] for name in self.sways}
-        return [(a, b) for (a, b), (rise, doubt) in self.rises.items() if level[a] < level[b] and rise < -doubt]
+        return [
+            (a, b)
+            for (a, b), (rise, doubt) in self.rises.items()
+            if level[a] < level[b] and rise < -share * doubt
+        ]
 
     def has_twin(self, names: Sequence[str]) -> bool:
         """Whether one of them cannot be told from a sensor of another level."""
         levels = self.line.levels
-        return any(a in names and levels[a] != levels[b] and abs(r) < d for (a, b), (r, d) in self.rises.items())
+        return any(
+            a in names and levels[a] != levels[b] and abs(r) < d for (a, b), (r, d) in self.rises.items()
+        )
 
     def twins(self) -> list[str]:
         """Two sensors of different floors that read the same, above a story that deforms far more."""
@@ -135,6 +150,6 @@ class _Order:
             return None
         for (a, b), (rise, doubt) in self.rises.items():
             # The stray is the one that sways like the top, on a level too low for that.
-            if levels[a] == levels[b] < 0.6 * top and rise > max(APART, doubt) and sways[b] > 0.8:
+            if levels[a] == levels[b] < 0.6 * top and rise > APART and sways[b] > 0.8:
                 return b
         return None

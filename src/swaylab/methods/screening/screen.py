@@ -84,24 +84,34 @@ def _pooled(found: Sequence[Line], each: Sequence[list[Fault] | None], problem: 
     """A fault in every record that can tell is the sensor's own, and so holds in the others too."""
     alike: dict[tuple, list[Fault]] = defaultdict(list)
     for fault in dict.fromkeys(fault for faults in each for fault in faults or ()):
-        size = round(np.log(fault.value)) if fault.fault == "gain" and isinstance(fault.value, float) else fault.value
+        size = (
+            round(np.log(fault.value))
+            if fault.fault == "gain" and isinstance(fault.value, float)
+            else fault.value
+        )
         alike[fault.channel, fault.fault, fault.action, size].append(fault)
     pooled = []
     for (channel, *_), faults in alike.items():
         telling = {
             line.record
             for line, own in zip(found, each, strict=True)
-            if own is not None and channel in line.ratios and line.ratios[channel].holds
+            if own is not None and channel in line.ratios
         }
         shared = telling <= {fault.record for fault in faults} and faults[0].action != UNRESOLVED
-        pooled += [replace(faults[0], record=None)] if shared else faults[: 1 if faults[0].action == SET_ASIDE else None]
+        pooled += (
+            [replace(faults[0], record=None)]
+            if shared
+            else faults[: 1 if faults[0].action == SET_ASIDE else None]
+        )
     return pooled
 
 
 def _settled(fault: Fault, problem: Problem, check: Check) -> Fault:
     """The fault with what is to be done about it, unless nothing is safe."""
     channels, names = problem.channels, {fault.channel, fault.value}
-    if not stories(problem) and (fault.action == UNRESOLVED or (fault.fault, fault.record) == ("reversed", None)):
+    if not stories(problem) and (
+        fault.action == UNRESOLVED or (fault.fault, fault.record) == ("reversed", None)
+    ):
         return replace(fault, action=KEPT)  # a model with no floors takes any sign and scale
     if fault.action == SET_ASIDE:
         if _rest_suffice(fault, problem, check):

@@ -14,8 +14,10 @@ from swaylab.records.signal import band_pass
 # A sample less the cubic through its four neighbours.
 ROUGHNESS = np.array([1, -4, 6, -4, 1]) / 6
 WIDEST, NEARBY, MOST = 3, 30, 200
-# A spike is so many times the roughness nearby, the roughest step elsewhere, and the channel's deviation.
-OVER_NEARBY, OVER_ROUGHEST, OVER_DEVIATION = 8.0, 2.5, 0.5
+# A spike is so many times as rough as the signal nearby, and as its roughest step elsewhere.
+OVER_NEARBY, OVER_ROUGHEST = 8.0, 2.5
+# It stands out from its neighbours by the channel's deviation, and by this share of the swing nearby.
+OVER_SWING = 0.2
 # The structure felt a pulse if predictions are so many times worse after it than before.
 AFTERMATH = 2.5
 # The samples on each side of a pulse, and the outputs, on which its effect is sought.
@@ -64,8 +66,21 @@ def pulses(values: np.ndarray) -> list[Pulse]:
             return []
         found.append(pulse)
         values[pulse.first : pulse.first + len(pulse.excess)] -= pulse.excess
-    least = max(OVER_ROUGHEST * abs(roughness[roughest]), OVER_DEVIATION * values.std())
-    return [pulse for pulse in found if np.abs(pulse.excess).max() > least]
+    least = OVER_ROUGHEST * abs(roughness[roughest])
+    return [
+        pulse
+        for pulse in found
+        if np.abs(np.convolve(pulse.excess, ROUGHNESS)).max() > least and _stands_out(pulse, values)
+    ]
+
+
+def _stands_out(pulse: Pulse, smooth: np.ndarray) -> bool:
+    first, end = pulse.first, pulse.first + len(pulse.excess)
+    chord = np.linspace(smooth[max(first - 1, 0)], smooth[min(end, len(smooth) - 1)], end - first + 2)[1:-1]
+    height = min(np.abs(smooth[first:end] + pulse.excess - chord).max(), np.abs(pulse.excess).max())
+    return bool(
+        height > max(smooth.std(), OVER_SWING * np.ptp(smooth[max(first - NEARBY, 0) : end + NEARBY]))
+    )
 
 
 def _isolated(values: np.ndarray, roughness: np.ndarray, centre: int) -> Pulse | None:
@@ -75,7 +90,8 @@ def _isolated(values: np.ndarray, roughness: np.ndarray, centre: int) -> Pulse |
     low, high = max(centre - 7, 0), min(centre + 8, len(values))
     stencil = np.array([np.convolve(unit, ROUGHNESS, "valid") for unit in np.eye(high - low)]).T
     own, reach = roughness[low : high - 4], slice(max(centre - 6 - low, 0), centre + 3 - low)
-    if peak <= max(0.15 * OVER_NEARBY * nearby, 1e-4 * np.ptp(values)):
+    at_end = not 2 < centre < len(values) - 3
+    if peak <= max(OVER_NEARBY * nearby / (2 if at_end else 1), 1e-4 * np.ptp(values)):
         return None
     for width in range(1, WIDEST + 1):
         trials = []
@@ -86,9 +102,9 @@ def _isolated(values: np.ndarray, roughness: np.ndarray, centre: int) -> Pulse |
         rest, pulse = min(trials, key=lambda trial: trial[0] @ trial[0])
         left, size = np.abs(rest).max(), np.abs(pulse.excess).max()
         # At a record's ends, a step looks the same as a spike.
-        at_end = pulse.first < 2 or pulse.first + width > len(values) - 2
-        least = 1.5 * np.ptp(values[WIDEST + 1 : -WIDEST - 1]) if at_end else OVER_NEARBY * nearby
-        if size > least and left < min(max(4 * nearby, 0.01 * peak), 0.5 * peak):
+        outermost = pulse.first < 2 or pulse.first + width > len(values) - 2
+        least = np.ptp(values[WIDEST + 1 : -WIDEST - 1]) if outermost else 0.0
+        if size > least and left < min(max(4 * nearby, 0.01 * peak), 0.3 * peak / width):
             return pulse
     return None
 
@@ -105,9 +121,7 @@ def _around(pulse: Pulse, values: np.ndarray) -> np.ndarray:
     return np.pad(values[max(pulse.first - SPAN, 0) : pulse.first + SPAN], (2 * ORDER, 0), "edge")
 
 
-def _drives(
-    pulse: Pulse, name: str, smooth: dict[str, np.ndarray], channels: Channels
-) -> bool:
+def _drives(pulse: Pulse, name: str, smooth: dict[str, np.ndarray], channels: Channels) -> bool:
     """Whether the outputs are predicted clearly better with this pulse in the input than without."""
     without = np.transpose([_around(pulse, smooth[each]) for each in inputs(channels)])
     given, samples = without.copy(), len(smooth[name])

@@ -18,6 +18,10 @@ FEWEST_LINES, MOST_LINES, WIDENING = 10, 400, 1.3
 BAND, SLOW = (0.2, 1.5), 0.6
 # The share of a signal's power that the polynomial may leave, and in the slow lines.
 UNEXPLAINED, UNEXPLAINED_SLOW = 0.25, 0.4
+# Twist or yielding that leaves more than this makes the polynomial's value at rest unsafe.
+CLOSE = 0.03
+# A floor's slow motion is about so many times the ground's.
+SLOW_AMPLIFICATION = 1.12
 # The highest sensor's sway under a uniform load, times omega^2: 1 for an oscillator, 1.55 for a cantilever.
 SWAY = (0.55, 2.2)
 
@@ -40,6 +44,10 @@ class Ratio(NamedTuple):
     @property
     def holds(self) -> bool:
         return self.unexplained < UNEXPLAINED
+
+    @property
+    def is_close(self) -> bool:
+        return self.unexplained < CLOSE and self.gain_error < 0.12
 
 
 class Statics(NamedTuple):
@@ -70,7 +78,11 @@ def first_resonance(omega: Float[np.ndarray, " line"], source: Spectrum, top: Sp
         lines = _lines(omega, source, edge / 6, edge)
         fit = _regression(omega[lines], source[lines], top[lines], edge, (0, 2, 3))
         a, c = fit.weights[:2]
-        if fit.unexplained < UNEXPLAINED and 0.35**2 < a / c < 0.85**2 and max(fit.errors[:2] / [a, c], key=abs) ** 2 < 0.1:
+        if (
+            fit.unexplained < UNEXPLAINED
+            and 0.35**2 < a / c < 0.85**2
+            and max(fit.errors[:2] / [a, c], key=abs) ** 2 < 0.1
+        ):
             return float(edge * np.sqrt(a / c))
     return None
 
@@ -81,12 +93,32 @@ def ratio(
     lines = _lines(omega, x, BAND[0] * first, highest * first)
     if len(lines) < FEWEST_LINES or not x[lines].any():
         return Ratio(0.0, np.inf, 0.0, np.inf, 1.0, False)
-    fit = _regression(omega[lines], x[lines], y[lines], first, (0, 2, 1, 3, 4))
+    fit = _regression(omega[lines], x[lines], y[lines], first, (0, 2, 1, 3, 4), even=highest == BAND[1])
     (a, c), slow = fit.weights[:2], omega[lines] < SLOW * first
     lag_error = np.linalg.norm(fit.influence[1] / a - fit.influence[0] * c / a**2)
     left, whole = (np.sum(np.abs(part[slow]) ** 2) for part in (fit.residual, fit.signal))
     borne_out = slow.sum() >= 4 and left < UNEXPLAINED_SLOW * whole
     return Ratio(a, abs(fit.errors[0] / a), c / a, float(lag_error), fit.unexplained, bool(borne_out))
+
+
+def slow_gain(omega: Float[np.ndarray, " line"], x: Spectrum, ground: Spectrum, first: float) -> float | None:
+    """The plain ratio of slow motions, where they are coherent. It is rougher, but extrapolates nothing."""
+    lines = _lines(omega, ground, 0.15 * first, 0.5 * first)
+    if len(lines) < 6:
+        return None
+    # The two ends of a record leak into every line alike.
+    ends = np.linalg.qr(omega[lines, None] ** np.array([-1, 0]))[0]
+    x, ground = (z[lines] - ends @ (ends.T @ z[lines]) for z in (x, ground))
+    cross, power = np.vdot(ground, x), np.vdot(ground, ground).real
+    if abs(cross) ** 2 <= 0.8 * power * np.vdot(x, x).real or abs(cross.real) < 0.5 * abs(cross):
+        return None
+    return float(np.sign(cross.real) * abs(cross) / power)
+
+
+def at_resonance(omega: Float[np.ndarray, " line"], x: Spectrum, top: Spectrum, first: float) -> float:
+    """The size of a signal in the first mode, as a share of the top's."""
+    lines = _lines(omega, top, 0.85 * first, 1.15 * first)
+    return float(abs(np.vdot(top[lines], x[lines])) / (np.vdot(top[lines], top[lines]).real + 1e-300))
 
 
 class _Regression(NamedTuple):
@@ -117,8 +149,15 @@ def _lines(omega: np.ndarray, spectrum: Spectrum, low: float, high: float) -> np
     return blocks[np.arange(len(blocks)), np.abs(spectrum[blocks]).argmax(axis=1)]
 
 
-def _regression(omega: np.ndarray, x: Spectrum, y: Spectrum, unit: float, powers: Sequence[int]) -> _Regression:
-    """X = P(s) Y, at the best offset of their clocks. The record's two ends add a polynomial, which is dropped."""
+def _regression(
+    omega: np.ndarray, x: Spectrum, y: Spectrum, unit: float, powers: Sequence[int], even: bool = False
+) -> _Regression:
+    """X = P(s) Y, at the best offset of their clocks. The record's two ends add a polynomial, which is dropped.
+
+    With `even`, the resonance's lines count no more than the others.
+    """
+
+    from scipy.ndimage import uniform_filter1d
 
     def rows(columns: np.ndarray) -> np.ndarray:
         return np.concatenate([columns.real, columns.imag])
@@ -127,14 +166,18 @@ def _regression(omega: np.ndarray, x: Spectrum, y: Spectrum, unit: float, powers
         return column[: len(s)] + 1j * column[len(s) :]
 
     s = 1j * omega / unit
-    ends = rows(s[:, None] ** np.arange(-1, 4))
+    level = uniform_filter1d(np.abs(y) ** 2, max(3, len(y) // 10))
+    weights = 1 / np.sqrt(level + np.quantile(level, 0.25) + 1e-300) if even else np.ones(len(y))
+    x, y, ends = weights * x, weights * y, rows(weights[:, None] * s[:, None] ** np.arange(-1, 4))
     q, r = np.linalg.qr(np.hstack([ends, rows(y[:, None] * s[:, None] ** np.array(powers))]))
     # An offset of half a cycle would pass for a reversal, so no more than a cycle's worth is sought.
     longest = min(MAX_CLOCK, 2 * np.pi / unit)
     steps = int(longest * omega[-1] / 0.08) + 1
     moved = rows(x[:, None] * np.exp(1j * omega[:, None] * np.linspace(-longest, longest, 2 * steps + 1)))
     # The even powers alone judge the clocks, since the odd ones would stand in for them.
-    judges = q[:, : 5 + min(len(powers), 2)] if 4 not in powers else np.linalg.qr((q @ r)[:, [*range(7), -1]])[0]
+    judges = (
+        q[:, : 5 + min(len(powers), 2)] if 4 not in powers else np.linalg.qr((q @ r)[:, [*range(7), -1]])[0]
+    )
     target = moved[:, np.sum((judges.T @ moved) ** 2, axis=0).argmax()]
     residual, leverage = target - q @ (q.T @ target), np.sum(q**2, axis=1)
     inverse = np.linalg.pinv(r[5:, 5:], rtol=1e-10) @ q[:, 5:].T
