@@ -34,14 +34,16 @@ def gain_faults(found: Sequence[Line], problem: Problem) -> list[list[Fault] | N
     for line, gains in zip(found, measured, strict=True):
         alone = replace(problem, train=[records[line.record]])
         sure = _judged(line, gains, alone) if line.source in gains and len(gains) > 1 else None
-        each.append(stories(problem) and _by_trial(line, gains, sure or [], alone) or sure)
+        each.append(_by_trial(line, gains, sure or [], alone) or sure)
     return each
 
 
 def _by_trial(line: Line, gains: dict[str, float], sure: list[Fault], problem: Problem) -> list[Fault]:
     """With little slow motion the gains are extrapolated, and a fit must bear out the faults they suggest."""
     known = {name: r.gain for name, r in line.ratios.items() if r.holds and r.gain_error < ROUGHEST}
-    if line.kind != "absolute" or line.source not in known:
+    # Twist may turn a first mode's sign within one floor.
+    planar = stories(problem) and not any(any(problem.channels[name].plan or ()) for name in known)
+    if line.kind != "absolute" or line.source not in known or not planar or line.borrowed:
         return []
     rough = {name: gain / known[line.source] for name, gain in known.items()} | gains
     faults = _judged(line, rough, problem)
@@ -64,6 +66,8 @@ def _gains(line: Line) -> dict[str, float]:
             gains[name] = own.gain / source.gain
         elif gain := slow_gain(line.omega, line.spectra[name], line.spectra[line.source], line.first):
             gains[name] = gain if line.levels[name] == GROUND else gain / SLOW_AMPLIFICATION
+    if line.borrowed and len(_alike({name: abs(gain) for name, gain in gains.items()}, 1.0)) < 2:
+        return {}
     # With no slow motion a higher mode may pass for the first, but three levels would not agree in it.
     levels = max(len({line.levels[name] for name in _alike(gains, gain)}) for gain in gains.values())
     return gains if source.slow or (line.kind == "absolute" and levels >= 3) else {}

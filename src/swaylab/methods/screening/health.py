@@ -16,7 +16,7 @@ CHANCE = 6.0
 
 
 def failed(problem: Problem) -> list[Fault]:
-    """Those that are dead in every record, or clipped in any. A fault's value is the share that is clipped."""
+    """Those that are dead in every record, or clipped in any. A value is the share that is clipped."""
     faults = []
     for name in (*inputs(problem.channels), *outputs(problem.channels)):
         clipped = [record for record in problem.train if _is_clipped(record, name, problem)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import fft
 from swaylab.estimation.problem import Problem
 from swaylab.mechanics.structures.building import Building
 from swaylab.mechanics.structures.floors import Floors
-from swaylab.methods.screening.statics import Ratio, Spectrum, statics
+from swaylab.methods.screening.statics import Ratio, Spectrum, Statics, ratio, statics
 from swaylab.records.channels import MOTIONS, Channel, Channels, inputs, outputs
 from swaylab.records.record import Record
 
@@ -38,6 +39,8 @@ class Line:
     first: float
     top: str
     ratios: dict[str, Ratio]
+    # Whether `first` is that of another direction.
+    borrowed: bool = False
 
 
 def stories(problem: Problem) -> int:
@@ -49,29 +52,44 @@ def parallel(one: Channel, other: Channel) -> bool:
     return abs(np.dot(one.axis, other.axis)) > PARALLEL
 
 
-def lines(record: Record, problem: Problem) -> Iterator[Line]:
-    """Those in which the first mode shows. Of the others the record tells nothing."""
-    channels = problem.channels
+def lines(record: Record, problem: Problem) -> list[Line]:
+    """Those in which the first mode shows. Of the others the record tells little or nothing."""
+    channels, found, unseen = problem.channels, [], []
     omega = 2 * np.pi * fft.rfftfreq(record.samples, record.dt)[1:]
     for kind, sources, responses in _groups(problem):
-        names = [name for name in (*sources, *responses) if np.ptp(record[name].values)]
-        if sources[0] not in names or names[-1] in sources:
+        alive = [name for name in (*sources, *responses) if np.ptp(record[name].values)]
+        if (source := sources[0]) not in alive or alive[-1] in sources:
             continue
         levels = {
-            n: GROUND if n in sources else 1 if (at := channels[n].floor) is None else at for n in names
+            n: GROUND if n in sources else 1 if (at := channels[n].floor) is None else at for n in alive
         }
-        spectra = {name: _spectrum(record, name, channels, omega, kind, sources[0]) for name in names}
-        tops = sorted((name for name in names if name in responses), key=lambda name: -levels[name])
-        found = statics(omega, spectra, sources[0], tops[:TOPS])
-        if not found and kind == "absolute" and stories(problem):
-            found = statics(omega, spectra, tops[0], sources[:1])  # the ground may be swapped with the top
-        if not found:
-            continue
-        # The sensor that is said to be highest may not be.
-        higher = min(names, key=lambda n: r.lag + 4 * r.lag_error if (r := found.ratios[n]).holds else 0)  # type: ignore[union-attr]
-        if kind == "absolute" and found.ratios[higher].lag < -0.05 and higher in tops:
-            found = statics(omega, spectra, sources[0], [higher]) or found
-        yield Line(record.name, kind, sources[0], levels, omega, spectra, *found)
+        spectra = {name: _spectrum(record, name, channels, omega, kind, source) for name in alive}
+        tops = sorted((name for name in alive if name in responses), key=levels.__getitem__, reverse=True)
+        line = partial(Line, record.name, kind, source, levels, omega, spectra)
+        if own := _statics(omega, spectra, source, tops, kind == "absolute" and bool(stories(problem))):
+            found.append(line(*own))
+        elif kind == "absolute":
+            unseen.append((line, spectra, tops[0]))
+    # Twist may blur one direction's first mode. The other's then says which motion is slow.
+    for line, spectra, top in unseen if found and stories(problem) else ():
+        first = min(other.first for other in found)
+        ratios = {name: ratio(omega, x, spectra[top], first) for name, x in spectra.items()}
+        found.append(line(first, top, ratios, borrowed=True))
+    return found
+
+
+def _statics(
+    omega: np.ndarray, spectra: dict[str, Spectrum], source: str, tops: list[str], may_be_swapped: bool
+) -> Statics | None:
+    found = statics(omega, spectra, source, tops[:TOPS])
+    if not may_be_swapped:
+        return found
+    if not found:
+        return statics(omega, spectra, tops[0], [source]) or statics(omega, spectra, tops[-1], tops[:-1][:1])
+    # The sensor that is said to be highest may not be.
+    lags = {name: r.lag + 4 * r.lag_error for name, r in found.ratios.items() if r.holds and name in tops}
+    higher = min(lags, key=lags.__getitem__)
+    return (statics(omega, spectra, source, [higher]) if lags[higher] < -0.05 else None) or found
 
 
 def _groups(problem: Problem) -> Iterator[tuple[Kind, list[str], list[str]]]:

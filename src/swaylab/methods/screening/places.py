@@ -16,6 +16,8 @@ from swaylab.methods.screening.trials import best_remedy
 
 # So many standard errors are sure, and this share of that is worth a trial.
 SURE, LIKELY = 4.0, 0.35
+# The top's usual sway under a uniform load, times omega^2, and the share by which two supports may differ.
+SWAY, SUPPORTS = 1.2, 0.15
 # Twist may part two places in plan by this share of the top's sway.
 TWIST = 0.4
 # Two sensors of one level that differ by this share are not on one floor.
@@ -28,7 +30,7 @@ BANDS, CLOSE_FIT = (1.6, 2.3, 3.3, 5.0, 7.0), 0.1
 
 def place_faults(line: Line, problem: Problem) -> list[Fault]:
     """`problem` holds the line's record alone, with its gains put right, for any trial fits."""
-    if line.kind == "forced" or line.source not in (order := _Order(line, problem)).sways:
+    if line.kind == "forced" or line.borrowed or line.source not in (order := _Order(line, problem)).sways:
         return []
     if stray := order.stray():
         return [_aside(line, stray)]
@@ -45,7 +47,7 @@ def place_faults(line: Line, problem: Problem) -> list[Fault]:
     remedies = [[Fault(x, line.record, "swapped", y) for x, y in (pair, pair[::-1])] for pair in swaps]
     # With a sensor on every floor, and no two alike, there is nowhere else for them to be.
     every_floor = set(range(1, stories(problem) + 1)) <= {line.levels[name] for name in order.sways}
-    if sure and len(swaps) == 1 and every_floor and line.kind == "absolute" and not order.has_twin(swaps[0]):
+    if sure and len(swaps) == 1 and every_floor and line.kind == "absolute" and not order.has_twin(drops):
         return remedies[0]
     if not suspects or (len(drops) == 1 and not swaps and len(sure) > 1 and line.kind == "absolute"):
         return [_aside(line, name) for name in drops]
@@ -78,6 +80,14 @@ class _Order:
         return {name: (size / whole, error * size / whole + 0.003) for name, (size, error) in sizes.items()}
 
     @cached_property
+    def twists_little(self) -> bool:
+        """Whether the highest level has several sensors, and they sway alike."""
+        levels = self.line.levels
+        highest = [name for name in levels if levels[name] == max(levels.values())]
+        sways = [self.sways[name][0] for name in highest if name in self.sways]
+        return len(sways) == len(highest) > 1 and bool(np.ptp(sways) < TWIST)
+
+    @cached_property
     def rises(self) -> dict[tuple[str, str], tuple[float, float]]:
         """How much further the second of two sensors sways, and how much of that may mean nothing."""
         found = {}
@@ -89,8 +99,14 @@ class _Order:
     def _rise(self, one: str, other: str) -> tuple[float, float]:
         line, ((low, low_error), (high, high_error)) = self.line, (self.sways[one], self.sways[other])
         rise, doubt = high - low, SURE * float(np.hypot(low_error, high_error))
+        if line.kind == "absolute" and (line.levels[one] == GROUND) != (line.levels[other] == GROUND):
+            # If the ground's sensor is on a floor, the resonance is not the building's, and sizes mislead.
+            lower, upper = line.ratios[one], line.ratios[other]
+            return (lower.lag - upper.lag) / SWAY, SURE * np.hypot(
+                lower.lag_error, upper.lag_error
+            ) + SUPPORTS
         if not self._in_line(one, other):
-            return rise, doubt + TWIST
+            return rise, doubt + TWIST if self.twists_little else np.inf
         if line.kind != "absolute" or GROUND in (line.levels[one], line.levels[other]):
             return rise, doubt + 0.03
         least = LEAST_STEP / stories(self.problem)
@@ -102,8 +118,8 @@ class _Order:
             up, down = (ratio(line.omega, *pair, line.first, band) for pair in ((x, y), (y, x)))
             if max(up.unexplained, down.unexplained) > CLOSE_FIT:
                 break
-            if (error := SURE * (up.lag_error + down.lag_error) / 2.4) < doubt:
-                rise, doubt = (up.lag - down.lag) / 2.4, error
+            if (error := SURE * (up.lag_error + down.lag_error) / (2 * SWAY)) < doubt:
+                rise, doubt = (up.lag - down.lag) / (2 * SWAY), error
             if abs(rise) > 2 * doubt + least:
                 break
         return rise, doubt + least
@@ -145,10 +161,9 @@ class _Order:
         """A sensor far from the others of its level, in a building whose top shows little twist."""
         levels, sways = self.line.levels, {name: sway for name, (sway, _) in self.sways.items()}
         top = max(levels[name] for name in sways)
-        highest = [sways[name] for name in sways if levels[name] == top]
-        if len(highest) < 2 or np.ptp(highest) > TWIST or self.line.kind != "absolute":
+        if not self.twists_little or self.line.kind != "absolute":
             return None
-        for (a, b), (rise, doubt) in self.rises.items():
+        for (a, b), (rise, _) in self.rises.items():
             # The stray is the one that sways like the top, on a level too low for that.
             if levels[a] == levels[b] < 0.6 * top and rise > APART and sways[b] > 0.8:
                 return b

@@ -122,14 +122,15 @@ def _settled(fault: Fault, problem: Problem, check: Check) -> Fault:
             return replace(fault, action=KEPT)
         reason = "the fit cannot do without it"
     elif fault.action == UNRESOLVED:
-        reason = f"the records cannot tell whether the fault lies with it or with {listed([*map(repr, fault.others)], 4)}"
+        others = listed([repr(name) for name in fault.others], 4)
+        reason = f"the records cannot tell whether the fault lies with it or with {others}"
     elif any(c.relative_to and names & {name, c.relative_to} for name, c in channels.items()):
         reason = "it is part of a difference by relative_to"
     else:
         return fault
     raise InputError(
-        f"{fault.record or problem.train[0].name}: {fault.finding()}, and {reason}; {_REMEDIES[fault.fault]}. "
-        "If the sensors are sound, set records.check_sensors = false"
+        f"{fault.record or problem.train[0].name}: {fault.finding()}, and {reason}; {_REMEDIES[fault.fault]}"
+        " (or, if the sensors are sound, set records.check_sensors = false)"
     )
 
 

@@ -56,11 +56,11 @@ def without_spikes(record: Record, channels: Channels, options: RecordOptions) -
 
 def pulses(values: np.ndarray) -> list[Pulse]:
     """The roughest places in turn, until one is an ordinary part of the signal, such as a step."""
-    values, found = values.copy(), list[Pulse]()
+    values, found, floor = values.copy(), list[Pulse](), 1e-4 * np.ptp(values)
     while True:
         roughness = np.convolve(values, ROUGHNESS, "valid")
         roughest = int(np.abs(roughness).argmax())
-        if not (pulse := _isolated(values, roughness, roughest + 2)):
+        if abs(roughness[roughest]) <= floor or not (pulse := _isolated(values, roughness, roughest + 2)):
             break
         if len(found) > min(MOST, len(values) / 50):
             return []
@@ -91,7 +91,7 @@ def _isolated(values: np.ndarray, roughness: np.ndarray, centre: int) -> Pulse |
     stencil = np.array([np.convolve(unit, ROUGHNESS, "valid") for unit in np.eye(high - low)]).T
     own, reach = roughness[low : high - 4], slice(max(centre - 6 - low, 0), centre + 3 - low)
     at_end = not 2 < centre < len(values) - 3
-    if peak <= max(OVER_NEARBY * nearby / (2 if at_end else 1), 1e-4 * np.ptp(values)):
+    if peak <= OVER_NEARBY * nearby / (2 if at_end else 1):
         return None
     for width in range(1, WIDEST + 1):
         trials = []
@@ -103,7 +103,7 @@ def _isolated(values: np.ndarray, roughness: np.ndarray, centre: int) -> Pulse |
         left, size = np.abs(rest).max(), np.abs(pulse.excess).max()
         # At a record's ends, a step looks the same as a spike.
         outermost = pulse.first < 2 or pulse.first + width > len(values) - 2
-        least = np.ptp(values[WIDEST + 1 : -WIDEST - 1]) if outermost else 0.0
+        least = 1.5 * np.abs(values[WIDEST + 1 : -WIDEST - 1]).max() if outermost else 0.0
         if size > least and left < min(max(4 * nearby, 0.01 * peak), 0.3 * peak / width):
             return pulse
     return None

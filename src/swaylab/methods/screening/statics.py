@@ -152,7 +152,7 @@ def _lines(omega: np.ndarray, spectrum: Spectrum, low: float, high: float) -> np
 def _regression(
     omega: np.ndarray, x: Spectrum, y: Spectrum, unit: float, powers: Sequence[int], even: bool = False
 ) -> _Regression:
-    """X = P(s) Y, at the best offset of their clocks. The record's two ends add a polynomial, which is dropped.
+    """X = P(s) Y at the clocks' best offset. The record's two ends add a polynomial, which is dropped.
 
     With `even`, the resonance's lines count no more than the others.
     """

@@ -9,14 +9,15 @@ from swaylab.base.errors import InputError, RunError
 from swaylab.estimation.faults import Fault, put_right
 from swaylab.estimation.freedoms import with_freedoms
 from swaylab.estimation.problem import Problem, with_start_and_scale_settled
+from swaylab.estimation.residuals import coloured_share
 from swaylab.estimation.starts.springs import linear_twin
 from swaylab.methods.grey_box.search import search
 from swaylab.records.channels import outputs
 
 # Misfits within this factor are as good as each other.
-AS_GOOD = 1.15
+AS_GOOD = 1.3
 # A misfit below this share of the signals is exact.
-EXACT = 0.01
+EXACT = 0.005
 
 Remedy = list[Fault]
 
@@ -36,14 +37,12 @@ def best_remedy(problem: Problem, keeping: Sequence[Remedy], dropping: Sequence[
 
 
 def _misfit(problem: Problem) -> float:
-    """What a linear structure leaves of the outputs, as a share of their size."""
+    """What a linear structure leaves of the outputs beyond their white noise, as a share of their size."""
     assert problem.structure is not None
     try:
         twin = linear_twin(problem.structure.seen_by(problem.channels))
         _, problem = with_start_and_scale_settled(replace(problem, structure=twin))
         polished = with_freedoms(search(problem, 0), problem)
-    except (InputError, RunError):
+    except (InputError, RunError, np.linalg.LinAlgError):
         return np.inf
-    (residual,), (target,), (by_size,) = polished.residuals(), polished.misfit.targets, polished.by_size
-    shares = residual.std(axis=0) * by_size.weights / np.where(target.weights > 0, target.weights, 1)
-    return max(float(np.sqrt(np.mean(shares**2))), EXACT)
+    return max(coloured_share(polished.misfit, polished.best.values), EXACT)
