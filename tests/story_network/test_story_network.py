@@ -93,12 +93,14 @@ def test_noisy_networks_give_no_intervals_unless_refined(one_story):
 
 
 @pytest.mark.slow
-def test_a_record_that_begins_in_motion_is_flagged_until_its_start_is_fitted():
+def test_a_record_that_begins_in_motion_has_its_start_fitted_or_is_flagged():
     record, channels = recorded(
         respond(ONE, broadband(600, 600, np.random.default_rng(0)), 600), 0.01, first=200
     )
-    assert "begins in motion" in messages(identify(ShearBuilding(stories=1), record, channels))
-    fit = identify(ShearBuilding(stories=1), record, channels, initial="fitted")
+    assert "begins in motion" in messages(
+        identify(ShearBuilding(stories=1), record, channels, initial="rest")
+    )
+    fit = identify(ShearBuilding(stories=1), record, channels)
     assert not fit.warnings
     assert found(fit, "stiffness") == pytest.approx(ONE.stiffness, rel=0.01)
 

@@ -38,7 +38,7 @@ def without_spikes(record: Record, channels: Channels, options: RecordOptions) -
     found = {name: pulses(raw[name].values) for name in names} if record.samples > 8 * ORDER else {}
     if not any(found.values()):
         return record, []
-    smooth = {name: raw[name].values - _summed(found[name], raw.samples) for name in names}
+    smooth = {name: _without(found[name], raw[name].values) for name in names}
     real = [p for name in inputs(channels) for p in found[name] if _drives(p, name, smooth, channels)]
     signals, faults = dict(record.signals), []
     for name in names:
@@ -107,6 +107,12 @@ def _isolated(values: np.ndarray, roughness: np.ndarray, centre: int) -> Pulse |
         if size > least and left < min(max(4 * nearby, 0.01 * peak), 0.3 * peak / width):
             return pulse
     return None
+
+
+def _without(found: list[Pulse], values: np.ndarray) -> np.ndarray:
+    """Rounding leaves a trace of each pulse, which in an exact record would serve as well as the pulse."""
+    rest = values - _summed(found, len(values))
+    return np.where(np.abs(rest) > 1e-9 * np.abs(values), rest, 0.0)
 
 
 def _summed(found: list[Pulse], samples: int) -> np.ndarray:
