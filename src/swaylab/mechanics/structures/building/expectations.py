@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 # In the logarithm: the usual loss of stiffness from the first story to the last, and a story's own scatter.
 TAPER, SCATTER = 0.6, 0.15
+# A lower building keeps its sections for a few stories, and tapers less.
+UNIFORM, TAPERED = 2, 10
 # The first story often differs, and takes up what the foundation gives.
 FIRST_SCATTER, FOUNDATION_SCATTER = 0.35, 1.0
 MASS_SCATTER = 0.05
@@ -47,12 +49,12 @@ def _stories(building: "Building", direction: Direction) -> Iterator[Expectation
     heights, parts = np.array(building.heights), building.parts(direction)
     prefixes = [f"story.{number}.{direction}." for number in range(1, len(heights) + 1)]
     level, tall = np.linspace(-0.5, 0.5, len(heights)), np.log(heights / heights.mean())
-    first = np.arange(len(heights)) == 0
+    first, taper = np.arange(len(heights)) == 0, np.interp(len(heights), [UNIFORM, TAPERED], [0, TAPER])
 
     springs = [{f"{prefix}stiffness": 1.0} for prefix in prefixes]
     if all(type(part.spring).declared()["stiffness"].positive for part in parts):
         yield Expectation.profile(
-            springs, -TAPER * level - 1.5 * tall, ANY, 0.5, np.where(first, FIRST_SCATTER, SCATTER)
+            springs, -taper * level - 1.5 * tall, ANY, 0.5, np.where(first, FIRST_SCATTER, SCATTER)
         )
         typical = {name: -1 / len(parts) for spring in springs for name in spring}
     else:
@@ -66,7 +68,7 @@ def _stories(building: "Building", direction: Direction) -> Iterator[Expectation
         if getattr(parts[0], key, None) is not None:
             sums = [{prefix + key: 1.0, **typical} for prefix in prefixes]
             yield Expectation.profile(
-                sums, scale + np.log(usual) - TAPER * level, 2.0, 0.6, np.where(first, foot, 0.25)
+                sums, scale + np.log(usual) - taper * level, 2.0, 0.6, np.where(first, foot, 0.25)
             )
     if direction != "twist" and parts[0].eccentricity is not None and building.plan:
         width = building.plan[direction == "x"]
