@@ -63,8 +63,10 @@ class View(NamedTuple):
 
 
 def stated(value: Value) -> Value:
-    """A known value, or an unknown's start, or None."""
-    return value.start if isinstance(value, Unknown) else value
+    """A known value, or an unknown's start or expected value, or None."""
+    if not isinstance(value, Unknown):
+        return value
+    return value.value if value.start is None else value.start
 
 
 def search_span(value: float | None, known: bool) -> tuple[float, float]:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from swaylab.mechanics.structures.building.structure import Building
 
 # In the logarithm: the usual loss of stiffness from the first story to the last, and a story's own scatter.
-TAPER, SCATTER = 0.6, 0.15
+TAPER, SCATTER = 0.6, 0.2
 # A lower building keeps its sections for a few stories, and tapers less.
 UNIFORM, TAPERED = 2, 10
 # The first story often differs, and takes up what the foundation gives.
