@@ -186,6 +186,14 @@ def test_a_start_in_motion_is_fitted_unless_the_study_states_it():
     assert [initial(SOUND), initial(moving), initial(moving, initial="rest")] == [None, "fitted", "rest"]
 
 
+@pytest.mark.slow
+def test_a_fit_that_finds_no_clocks_itself_is_given_records_on_time():
+    late = with_faults(SOUND, "clocks", 1)
+    found = screen(problem_of(BUILDING, late.record, late.channels), free_start=True)
+    assert [f.value for f in found.faults] == pytest.approx([f["value"] for f in late.faults], abs=0.004)
+    assert not screen(problem_of(BUILDING, SOUND.record, SOUND.channels), free_start=True).faults
+
+
 def test_corrections_reach_the_test_records_and_the_saved_model(tmp_path):
     def spoilt(event):
         late = with_faults(event, "logger-clock", 3).signals

@@ -138,6 +138,8 @@ def corrected(records: Sequence[Record], faults: Sequence[Fault]) -> list[Record
                 del signals[name]
             elif fault.record in (None, record.name) and fault.fault == "swapped":
                 signals[name], signals[other] = signals[other], signals[name]
+            elif fault.record == record.name and fault.fault == "clock":
+                signals[name] = _earlier(signals[name], float(fault.value or 0), record.dt)
             elif fault.record in (None, record.name):
                 signals[name] = replace(signals[name], values=fault.factor * signals[name].values)
         found.append(replace(record, signals=signals))
@@ -150,16 +152,31 @@ def on_time(records: Sequence[Record], faults: Sequence[Fault], train: Sequence[
     for fault in (fault for fault in faults if fault.fault == "clock"):
         delays.setdefault(fault.channel, []).append(float(fault.value or 0))
     late = {
-        name: np.median(own)
+        name: float(np.median(own))
         for name, own in delays.items()
         if len(own) == len(train) and np.ptp(own) < SHARED_CLOCK * abs(np.median(own))
     }
+    return [
+        replace(r, signals={**r.signals, **{name: _earlier(r[name], late[name], r.dt) for name in late}})
+        for r in records
+    ]
 
-    def shifted(record: Record, name: str) -> Signal:
-        values = delayed(record[name].values[:, None], np.array([-late[name]]), record.dt)
-        return replace(record[name], values=values[:, 0])
 
-    return [replace(r, signals={**r.signals, **{name: shifted(r, name) for name in late}}) for r in records]
+def joined(before: Sequence[Fault], fitted: Sequence[Fault]) -> list[Fault]:
+    """What a fit found of a clock or a gain comes on top of what was corrected before it."""
+    faults = list(before)
+    for fault in fitted:
+        same = [i for i, other in enumerate(before) if replace(other, value=fault.value) == fault]
+        if same:
+            one, other = float(faults[same[0]].value or 0), float(fault.value or 0)
+            faults[same[0]] = replace(fault, value=one + other if fault.fault == "clock" else one * other)
+        else:
+            faults.append(fault)
+    return faults
+
+
+def _earlier(signal: Signal, seconds: float, dt: float) -> Signal:
+    return replace(signal, values=delayed(signal.values[:, None], np.array([-seconds]), dt)[:, 0])
 
 
 def _once_a_swap(faults: Sequence[Fault]) -> list[Fault]:

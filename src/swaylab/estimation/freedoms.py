@@ -32,6 +32,8 @@ CHANCE, FAR_OUT = 1e-4, 5.0
 SLIPPED = 0.08
 # Noise in the first inputs looks like a slight start. A real one, ignored, multiplies the squares by this.
 LEAST_START = 1.05
+# So many times the median story's stiffness.
+RIGID = 4.0
 # Gains and clocks also take up a little of a building's own error.
 # Real ones, once corrected, divide some channel's squares by this.
 LEAST_SENSOR = 1.5
@@ -61,6 +63,9 @@ def with_freedoms(
     values = misfit.minimise(values, 20, 1e-3).values
     if structure.is_linear and inputs(problem.channels) and coloured_share(misfit, values) > SLIPPED:
         others: list[Values] = [values, by_widening_band(*_widened(plain, problem, allowed)[:2])]
+        values = min(others, key=lambda found: misfit.costs(misfit.unknowns.point(found)[None])[0])
+    if structure.is_linear and (tamed := _tamed(misfit, values)) != values:
+        others = [values, by_widening_band(misfit, tamed)]
         values = min(others, key=lambda found: misfit.costs(misfit.unknowns.point(found)[None])[0])
     rule = plain.interpolation
     if len(problem.interpolations) > 1:
@@ -136,6 +141,15 @@ def _widened(
                 scales |= dict.fromkeys(own, sensor_errors.USUAL_CLOCK)
     misfit = replace(misfit, structure=structure, sensors=sensors, scales=scales)
     return misfit, values, {freedom: own for freedom, own in names.items() if own}
+
+
+def _tamed(misfit: OutputMisfit, values: Values) -> Values:
+    """A story that a false start made rigid feels no pull back, so it is given its neighbours' stiffness."""
+    names = [name for prefix in misfit.structure.springs() if (name := f"{prefix}stiffness") in values]
+    if len(names) < 3 or any(misfit.structure.expectations()):
+        return values
+    usual = float(np.median([values[name] for name in names]))
+    return {**values, **{name: usual for name in names if values[name] > RIGID * usual}}
 
 
 def _stands_out(belief: Belief, names: Collection[str]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from swaylab.base import atomic, overwriting
 from swaylab.base.errors import InputError, blamed_on
 from swaylab.base.notices import merged
-from swaylab.estimation.faults import multiplied, on_time, recalibrated
+from swaylab.estimation.faults import joined, multiplied, on_time, recalibrated
 from swaylab.estimation.freedoms import has_freedoms
 from swaylab.estimation.problem import CHECKPOINT, Problem
 from swaylab.jobs.results import RESULTS, write_results
@@ -157,8 +157,8 @@ def _run(method: Method, problem: Problem, test: Sequence[Record], folder: Path 
         name: c.scale / problem.channels[name].scale for name, c in found.model.channels.items() if c.scale
     }
     problem, test = recalibrated(problem, factors), multiplied(test, factors)
+    found = replace(found, faults=joined(faults, found.faults))
     test = on_time(test, found.faults, problem.train)
-    found = replace(found, faults=[*faults, *found.faults])
     notices = {fault.notice(): fault.record for fault in found.faults}
     named = {notice: record for notice, record in notices.items() if record}
     result = assess(

@@ -11,6 +11,7 @@ from swaylab.base.errors import InputError, listed
 from swaylab.estimation.faults import KEPT, SET_ASIDE, UNRESOLVED, Fault, corrected, put_right
 from swaylab.estimation.problem import Problem
 from swaylab.methods.screening import health
+from swaylab.methods.screening.clocks import clock_faults
 from swaylab.methods.screening.gains import gain_faults
 from swaylab.methods.screening.lines import Line, lines, parallel, stories
 from swaylab.methods.screening.places import place_faults
@@ -47,7 +48,8 @@ def screen(
 
     `test` records choose nothing: they lose their own spikes, and get what every training record needed.
     `check` raises `InputError` for a problem that the caller cannot solve, such as one with too few channels.
-    With `free_start`, records that start in motion make `initial` fitted, unless the study states it.
+    `free_start` is for a fit that finds no start or clocks by itself. Records that start in motion then make
+    `initial` fitted, unless the study states it, and large clock errors are taken out.
     """
     if not problem.checks_sensors:
         return Screened(problem, [], list(test))
@@ -73,7 +75,14 @@ def screen(
         found = [line for record in problem.train for line in lines(record, problem)] if gains else found
         alone = {record.name: replace(problem, train=[record]) for record in problem.train}
         apply(_pooled(found, [place_faults(line, alone[line.record]) for line in found], problem))
-    return Screened(_with_start(problem, check) if free_start else problem, faults, list(test))
+    if free_start:
+        problem = _with_start(problem, check)
+    if free_start and stories(problem):
+        for record in problem.train:
+            own = [line for line in found if line.record == record.name]
+            own = lines(record, problem) if faults else own
+            apply([f for line in own for f in clock_faults(line, replace(problem, train=[record]))])
+    return Screened(problem, faults, list(test))
 
 
 def _is_listed(swap: Fault, faults: Sequence[Fault]) -> bool:

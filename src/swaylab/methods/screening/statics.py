@@ -40,6 +40,9 @@ class Ratio(NamedTuple):
     lag_error: float
     unexplained: float
     slow: bool
+    # By how many seconds the first signal's clock is behind.
+    late: float = 0.0
+    late_error: float = np.inf
 
     @property
     def holds(self) -> bool:
@@ -98,7 +101,8 @@ def ratio(
     lag_error = np.linalg.norm(fit.influence[1] / a - fit.influence[0] * c / a**2)
     left, whole = (np.sum(np.abs(part[slow]) ** 2) for part in (fit.residual, fit.signal))
     borne_out = slow.sum() >= 4 and left < UNEXPLAINED_SLOW * whole
-    return Ratio(a, abs(fit.errors[0] / a), c / a, float(lag_error), fit.unexplained, bool(borne_out))
+    late = fit.offset - fit.weights[2] / a / first, abs(fit.errors[2] / a / first)
+    return Ratio(a, abs(fit.errors[0] / a), c / a, float(lag_error), fit.unexplained, bool(borne_out), *late)
 
 
 def slow_gain(omega: Float[np.ndarray, " line"], x: Spectrum, ground: Spectrum, first: float) -> float | None:
@@ -128,6 +132,7 @@ class _Regression(NamedTuple):
     influence: Float[np.ndarray, "power row"]
     signal: Spectrum
     residual: Spectrum
+    offset: float
 
     @property
     def errors(self) -> Float[np.ndarray, " power"]:
@@ -173,14 +178,18 @@ def _regression(
     # An offset of half a cycle would pass for a reversal, so no more than a cycle's worth is sought.
     longest = min(MAX_CLOCK, 2 * np.pi / unit)
     steps = int(longest * omega[-1] / 0.08) + 1
-    moved = rows(x[:, None] * np.exp(1j * omega[:, None] * np.linspace(-longest, longest, 2 * steps + 1)))
+    offsets = np.linspace(-longest, longest, 2 * steps + 1)
+    moved = rows(x[:, None] * np.exp(1j * omega[:, None] * offsets))
     # The even powers alone judge the clocks, since the odd ones would stand in for them.
     judges = (
         q[:, : 5 + min(len(powers), 2)] if 4 not in powers else np.linalg.qr((q @ r)[:, [*range(7), -1]])[0]
     )
-    target = moved[:, np.sum((judges.T @ moved) ** 2, axis=0).argmax()]
+    best = np.sum((judges.T @ moved) ** 2, axis=0).argmax()
+    target = moved[:, best]
     residual, leverage = target - q @ (q.T @ target), np.sum(q**2, axis=1)
     inverse = np.linalg.pinv(r[5:, 5:], rtol=1e-10) @ q[:, 5:].T
     signal = target - q[:, :5] @ (q[:, :5].T @ target)
     influence = inverse * residual / np.maximum(1 - leverage, 0.02)
-    return _Regression(inverse @ target + 1e-300, influence, spectrum(signal), spectrum(residual))
+    return _Regression(
+        inverse @ target + 1e-300, influence, spectrum(signal), spectrum(residual), offsets[best]
+    )

@@ -22,12 +22,14 @@ EXACT = 0.005
 Remedy = list[Fault]
 
 
-def best_remedy(problem: Problem, keeping: Sequence[Remedy], dropping: Sequence[Remedy]) -> Remedy | None:
+def best_remedy(
+    problem: Problem, keeping: Sequence[Remedy], dropping: Sequence[Remedy], freedoms: bool = True
+) -> Remedy | None:
     """The one that fits clearly best, or None. A fit of fewer channels is easier, so it must do better."""
     if len(outputs(problem.channels)) < 3:
         dropping = []
     remedies = [*keeping, *dropping]
-    misfits = np.array([_misfit(put_right(problem, remedy)) for remedy in remedies])
+    misfits = np.array([_misfit(put_right(problem, remedy), freedoms) for remedy in remedies])
     good = np.flatnonzero(misfits <= AS_GOOD * misfits.min())
     if len(remedies) == 1 or not np.isfinite(misfits.min()):
         return None
@@ -36,13 +38,14 @@ def best_remedy(problem: Problem, keeping: Sequence[Remedy], dropping: Sequence[
     return remedies[chosen[0]] if len(chosen) == 1 else None
 
 
-def _misfit(problem: Problem) -> float:
+def _misfit(problem: Problem, freedoms: bool) -> float:
     """What a linear structure leaves of the outputs beyond their white noise, as a share of their size."""
     assert problem.structure is not None
     try:
         twin = linear_twin(problem.structure.seen_by(problem.channels))
         _, problem = with_start_and_scale_settled(replace(problem, structure=twin))
-        polished = with_freedoms(search(problem, 0), problem)
+        polished = search(problem, 0)
+        polished = with_freedoms(polished, problem) if freedoms else polished
     except (InputError, RunError, np.linalg.LinAlgError):
         return np.inf
     return max(coloured_share(polished.misfit, polished.best.values), EXACT)
