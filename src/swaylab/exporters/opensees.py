@@ -1,14 +1,18 @@
-"""An oscillator or a shear building as an OpenSeesPy script."""
+"""An oscillator, a shear building or a building as an OpenSeesPy script."""
 
 import math
 from collections.abc import Callable
-from importlib import metadata, resources
+from importlib import metadata
 from typing import Any
 
 import jinja2
 
 from swaylab.base.errors import InputError
+from swaylab.exporters import building
+from swaylab.mechanics.damping import padded
 from swaylab.mechanics.modes import undamped_modes
+from swaylab.mechanics.springs.friction_pendulum import FrictionPendulum
+from swaylab.mechanics.structures.building import Building
 from swaylab.mechanics.structures.shear_building import Stories
 from swaylab.models.base import Model
 from swaylab.models.structural import StructuralModel
@@ -23,6 +27,7 @@ _BOUC_WEN = ("bouc-wen", "bouc-wen-classic")
 # For each law: the script's function that makes its OpenSees material, and that function's arguments.
 _MATERIALS = {
     "linear": ("linear", "stiffness"),
+    "friction-pendulum": ("friction_pendulum", *FrictionPendulum.model_fields),
     "cubic": ("cubic", "stiffness", "cubic_stiffness"),
     "bilinear": ("bilinear", "stiffness", "yield_force", "hardening"),
     "bouc-wen": ("bouc_wen", "stiffness", "yield_force", "hardening", "sharpness", "unloading"),
@@ -36,9 +41,10 @@ def script(model: Model, source: str) -> str:
     if not isinstance(model, StructuralModel):
         raise InputError(f"a {model.kind} model has no masses and springs to export; fit one with grey-box")
     structure = model.structure
-    if not isinstance(structure, Stories):
+    if not isinstance(structure, Stories | Building):
         raise InputError(
-            f"a structure of kind {structure.kind} cannot be exported; fit an oscillator or a shear-building"
+            f"a structure of kind {structure.kind} cannot be exported; "
+            "fit a building, a shear-building or an oscillator"
         )
     model.require_absolute("an export")
     for prefix, spring in structure.springs().items():
@@ -49,25 +55,47 @@ def script(model: Model, source: str) -> str:
             )
 
     environment = jinja2.Environment(
-        undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+        loader=jinja2.PackageLoader("swaylab", "exporters"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
     environment.filters.update(number=_number, remark=_remarks(model))
-    template = (resources.files("swaylab.exporters") / "opensees.py.jinja").read_text("utf-8")
-    return environment.from_string(template).render(
+    laws = {spring.name for spring in structure.springs().values()}
+    if isinstance(structure, Building):
+        template, terms = "building.py.jinja", {"dense": True, **building.terms(structure)}
+        laws |= {"linear"} if "twist" in structure.directions else set()
+    else:
+        template, terms = "opensees.py.jinja", _chain(structure)
+    return environment.get_template(template).render(
         # Escaped, so that a line break in a file's name cannot end the comment.
         source=ascii(source),
         version=metadata.version("swaylab"),
         structure=structure,
-        stories=[
+        material_of=_material,
+        laws=laws,
+        slides="friction-pendulum" in laws,
+        origin="0.0, 0.0" if "friction-pendulum" in laws else "0.0",
+        options=model.options,
+        longest_step=_longest_step(structure),
+        **terms,
+    )
+
+
+def _chain(structure: Stories) -> dict[str, Any]:
+    rayleigh = _rayleigh(structure)
+    return {
+        "stories": [
             (prefix, story, *_material(story.spring))
             for prefix, story in zip(structure.springs(), structure.levels, strict=True)
         ],
-        laws={spring.name for spring in structure.springs().values()},
-        rayleigh=_rayleigh(structure),
-        initial=_start(structure),
-        options=model.options,
-        longest_step=_longest_step(structure),
-    )
+        "rayleigh": rayleigh,
+        "ratios": structure.modal_damping and padded(structure.modal_damping, structure.dofs),
+        "dense": bool(structure.modal_damping or (structure.damping_model and not rayleigh)),
+        "halved": False,
+        "initial": _start(structure),
+    }
 
 
 def _material(spring: Any) -> tuple[str, dict[str, float]]:
@@ -90,7 +118,7 @@ def _start(structure: Stories) -> list[list[float]]:
     return [displacement.tolist(), velocity.tolist()] if displacement.any() or velocity.any() else []
 
 
-def _longest_step(structure: Stories) -> float:
+def _longest_step(structure: Stories | Building) -> float:
     smooth = any(spring.name in _BOUC_WEN for spring in structure.springs().values())
     slow, fast = (math.tau / steps for steps in (BOUC_WEN_STEPS if smooth else STEPS))
     per_second = max(MIN_STEPS_PER_SECOND, structure.rates().steps(1.0, slow, fast))

@@ -62,6 +62,10 @@ class PeakFinder:
             f"a {self.model.kind} model has no parameter uncertainty to draw from; leave draws out"
         )
 
+    def unit(self, name: str) -> str:
+        """That of a parameter that is drawn."""
+        return self.model.estimates[name].unit
+
     def drawn(self, values: dict[str, float]) -> "Model":
         return self.model
 

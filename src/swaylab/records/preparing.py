@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from swaylab.base.errors import InputError, Notice, suggestion
 from swaylab.base.units import SI_UNITS
-from swaylab.records import calibrating, lookup
+from swaylab.records import calibrating, lone_motion, lookup
 from swaylab.records.aligning import align, within
 from swaylab.records.channels import Channel, Channels, RecordOptions, inputs
 from swaylab.records.health import check_health
@@ -23,6 +23,10 @@ def prepare(
     scale and baseline apply only to a record of its own sensor, and a raw motion loses its offset.
     """
     record = with_step(lookup.with_first_columns(record, channels), options.dt)
+    if inputs_only and (along := lone_motion.channel_for(record, channels)):
+        others = {name: channel for name, channel in channels.items() if channel.role != "input"}
+        alone = prepare(record, {along: channels[along], **others}, options, inputs_only=True)
+        return lone_motion.spread(alone, along, channels)
     window = None if inputs_only else options.window
     wanted = inputs(channels) if inputs_only else [n for n, c in channels.items() if c.role != "reference"]
     if not wanted:

@@ -1,5 +1,6 @@
 """Peaks of a known structure: with parameters drawn from its fit, and side by side if it is a building."""
 
+import itertools
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ import numpy as np
 from swaylab.base.errors import InputError, Notice
 from swaylab.mechanics.structures.assembled import Assembled
 from swaylab.models.peaks import Draws, PeakFinder, Peaks
+from swaylab.models.structural.uncertainty import Uncertainty
 from swaylab.records.channels import inputs
 from swaylab.records.record import Record
 from swaylab.solvers.envelopes import envelopes
@@ -41,38 +43,53 @@ class StructurePeaks(PeakFinder):
             raise InputError(f"{record.name}: {error}") from None
 
     def draws(self, count: int) -> Draws:
-        """Normal in the terms of the fit: the logarithm of a positive parameter, and any other itself."""
-        estimates, parameters = self.model.estimates, self.model.structure.parameters()
-        fitted = {
-            n: i for i, n in enumerate(estimates) if n in parameters and not parameters[n].spec.per_record
-        }
-        variance = np.diag(estimates.covariance)
-        uncertain = [name for name, index in fitted.items() if variance[index] != 0]
-        names = [name for name in uncertain if estimates[name].low is not None]
-        if not names:
+        """What neither records nor priors fix keeps its fitted value, and the rest is drawn given that."""
+        model, estimates = self.model, self.model.estimates
+        uncertainty = model.uncertainty if model.uncertainty.names else _from_estimates(model)
+        weights = model.structure.parameters("weight")
+        bounded = {name for prior in model.structure.expectations() for terms in prior.sums for name in terms}
+        names = np.array(uncertainty.names, str)
+        unfixed = [
+            name in estimates and estimates[name].low is None and name not in bounded for name in names
+        ]
+        held = np.array(unfixed, bool) | np.isin(names, list(weights))
+        if held.all():
             raise InputError(
                 "draws need a fitted parameter with an interval, and this model has none; "
                 "leave draws out, or give the model.sway of a fit"
             )
-        rows = [fitted[name] for name in names]
-        spread = np.sqrt(variance[rows])
-        correlation = estimates.covariance[np.ix_(rows, rows)] / np.outer(spread, spread)
-        # The symmetric root is unique, and exists for tied parameters too.
-        squares, axes = np.linalg.eigh(correlation)
-        root = axes * np.sqrt(np.where(squares > 1e-12, squares, 0)) @ axes.T
-        changes = np.random.default_rng(0).normal(size=(count, len(names))) @ root * spread
+        # A network's weights make up for each other, so holding them says nothing of the other parameters.
+        given = uncertainty.root[held & ~np.isin(names, list(weights))]
+        given = given / (np.linalg.norm(given, axis=1, keepdims=True) + 1e-300)
+        root = uncertainty.root[~held] - uncertainty.root[~held] @ np.linalg.pinv(given) @ given
+        values = Uncertainty(names[~held].tolist(), root).draws(model.structure, count)
+        listed = ", ".join(itertools.compress(names, unfixed))
+        message = f"the fit gives no interval for {listed}; every draw keeps the fitted value"
+        return Draws(values, [Notice("not-identifiable", message)] if listed else [])
 
-        values = {}
-        for name, change in zip(names, changes.T, strict=True):
-            value, spec = parameters[name].value, parameters[name].spec
-            moved = value * np.exp(change / value) if spec.positive else value + change
-            values[name] = np.clip(moved, spec.low, spec.high)
-        held = [name for name in uncertain if name not in values]
-        message = f"the fit gives no interval for {', '.join(held)}; every draw keeps the fitted value"
-        return Draws(values, [Notice("not-identifiable", message)] if held else [])
+    def unit(self, name: str) -> str:
+        parameter = self.model.structure.parameters()[name]
+        return parameter.unit_per_mass if self.model.per_unit_mass else parameter.unit
 
     def drawn(self, values: dict[str, float]) -> "StructuralModel":
         return replace(self.model, structure=self.model.structure.with_values(values))
+
+
+def _from_estimates(model: "StructuralModel") -> Uncertainty:
+    """For a model that holds only the covariance of the parameters that it lists."""
+    estimates, parameters = model.estimates, model.structure.parameters()
+    spread = np.sqrt(np.diag(estimates.covariance))
+    rows = {
+        name: row
+        for row, name in enumerate(estimates)
+        if name in parameters and not parameters[name].spec.per_record and spread[row]
+    }
+    own = list(rows.values())
+    correlation = estimates.covariance[np.ix_(own, own)] / np.outer(spread[own], spread[own])
+    # The symmetric root is unique, and exists for tied parameters too.
+    squares, axes = np.linalg.eigh(correlation)
+    root = axes * np.sqrt(np.where(squares > 1e-12, squares, 0)) @ axes.T
+    return Uncertainty(list(rows), spread[own, None] * root)
 
 
 class BuildingPeaks(StructurePeaks):

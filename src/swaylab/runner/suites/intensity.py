@@ -23,12 +23,21 @@ def measures(channels: Channels, period: float | None) -> list[str]:
 
 
 def intensities(record: Record, channels: Channels, period: float | None) -> list[float]:
-    base = ground(channels)
-    name = base or inputs(channels)[0]
-    quantity = "acceleration" if base else str(channels[name].measures)
-    values = convert_motion(record[name].values, record.dt, str(record[name].quantity), quantity)
-    peak = float(np.abs(values).max())
-    return [spectral_acceleration(values, record.dt, period), peak] if base and period else [peak]
+    """Of several horizontal channels on the ground, each measure is the largest."""
+    if not ground(channels):
+        name = inputs(channels)[0]
+        values = convert_motion(
+            record[name].values, record.dt, str(record[name].quantity), str(channels[name].measures)
+        )
+        return [float(np.abs(values).max())]
+    grounds = [name for name in inputs(channels) if channels[name].at == "ground"]
+    found = []
+    for name in [name for name in grounds if not channels[name].axis[2]] or grounds:
+        values = convert_motion(record[name].values, record.dt, str(record[name].quantity), "acceleration")
+        found.append(
+            [*([spectral_acceleration(values, record.dt, period)] if period else []), np.abs(values).max()]
+        )
+    return np.max(found, axis=0).tolist()
 
 
 def spectral_acceleration(acceleration: np.ndarray, dt: float, period: float) -> float:

@@ -27,7 +27,7 @@ class PeakTable:
 
     def __init__(self, finder: PeakFinder, drawn: Sequence[str]) -> None:
         self.finder = finder
-        demands, estimates = list(finder.demands.values()), finder.model.estimates
+        demands = list(finder.demands.values())
         self._drifts = [i for i, demand in enumerate(demands) if demand.kind == "drift"]
         self._floors = [i for i, demand in enumerate(demands) if demand.kind == "floor acceleration"]
         heights = [demands[i].height for i in self._drifts]
@@ -42,7 +42,7 @@ class PeakTable:
         # An oscillator's one story has no name of its own.
         stories = [demands[i].story or "signed_" for i in self._drifts]
         self.computed += [f"{story}residual_drift (m)" for story in stories]
-        self.computed += [f"{name} ({estimates[name].unit})".removesuffix(" ()") for name in drawn]
+        self.computed += [f"{name} ({finder.unit(name)})".removesuffix(" ()") for name in drawn]
         self.columns = ["record", "scale", "draw", *self.computed]
 
     def key(self) -> str:
