@@ -23,6 +23,7 @@ class LinkState(NamedTuple):
     force: ByLink
     memory: tuple[Memory, ...]
     lost: ByLink | None = None
+    lost_rate: ByLink | None = None
 
 
 class Links(Pytree):
@@ -32,7 +33,8 @@ class Links(Pytree):
     With P-delta, `overturning` is the weight above a link over its height, and `collapse` that height.
     Each link stands for `count` identical ones.
     Where something elastic is in series with them, they deform further by `relief` times the force that they
-    have lost to yielding. That is taken from the step before, which keeps a step explicit.
+    have lost to yielding. That is extrapolated from the steps before, which keeps a step explicit
+    and of second order.
     """
 
     rows: LinearMap
@@ -52,27 +54,30 @@ class Links(Pytree):
         if slowly and self.relief is not None:
 
             def push(step: Any, state: LinkState) -> LinkState:
-                return self.respond(state, u * jnp.minimum(step / LOADING_STEPS, 1), 0 * u, jnp.ones(()))[1]
+                return self.respond(state, u * jnp.minimum(step / LOADING_STEPS, 1), 0 * u, jnp.zeros(()))[1]
 
             # The last pushes stand still, so that the relief catches up.
             return jax.lax.fori_loop(1, 2 * LOADING_STEPS, push, self.unloaded(u, slowly=False))
         memory = (s.loaded_to(d[at]) if slowly else s.rest(0 * d[at]) for at, s in self._groups())
-        return LinkState(0 * d, tuple(memory), None if self.relief is None else 0 * d)
+        return LinkState(0 * d, tuple(memory), *[None if self.relief is None else 0 * d] * 2)
 
     def respond(self, committed: LinkState, u: ByDof, v: ByDof, dt: Lanes) -> tuple[ByDof, LinkState]:
         """The resisting force on each degree of freedom, and the springs' trial state."""
         d, rate = self.rows(u), self.rows(v)
-        further = None if self.relief is None else self.relief(committed.lost)
+        further = None if self.relief is None else self.relief(committed.lost + dt * committed.lost_rate)
         d = d if further is None else d + further
         pairs = zip(self._groups(), committed.memory, strict=True)
         forces, memory = zip(*(s.respond(own, d[at], rate[at], dt) for (at, s), own in pairs), strict=True)
         spring_force = jnp.concatenate(forces)
-        force, lost = spring_force if self.dashpots is None else spring_force + self.dashpots * rate, None
+        force = spring_force if self.dashpots is None else spring_force + self.dashpots * rate
+        state = LinkState(spring_force, memory)
         if further is not None:
             force, lost = force - self.initial_stiffness * further, self.initial_stiffness * d - spring_force
+            change = (lost - committed.lost) / jnp.where(dt > 0, dt, jnp.inf)
+            state = state._replace(lost=lost, lost_rate=change)
         if self.overturning is not None:
             force -= self.overturning * d
-        return self.rows.transposed(self.count * force), LinkState(spring_force, memory, lost)
+        return self.rows.transposed(self.count * force), state
 
     def standing(self, u: ByDof) -> Bool[Any, " lane"] | bool:
         return True if self.collapse is None else jnp.all(jnp.abs(self.rows(u)) < self.collapse, axis=0)
