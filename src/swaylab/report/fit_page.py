@@ -1,13 +1,17 @@
 """The page of a fit, whatever its method."""
 
+import re
 import statistics
+from collections.abc import Mapping, Sequence
 
 from swaylab.base.result import counted
-from swaylab.estimation.results import Estimate, Estimates
+from swaylab.estimation.faults import Fault
+from swaylab.estimation.results import Estimate, Estimates, Mode
 from swaylab.models.base import Fit
 from swaylab.models.display import Cell, Page, Section, Table
 from swaylab.models.readable import r2_text, readable
-from swaylab.report.mode_figures import modes_section
+from swaylab.report.building_figures import drift_intervals_section, has_directions, shape_figures
+from swaylab.report.mode_figures import mode_table, modes_section
 from swaylab.report.numbers import significant, with_interval
 from swaylab.report.record_figures import choose_shown, histories_section, typical_section
 from swaylab.report.score_tables import scores_section
@@ -18,12 +22,17 @@ NOT_FIXED = "not fixed by the records"
 def fit_page(fit: Fit, title: str) -> Page:
     """The report of any fit. All its tables and figures are built here, and not before."""
     predictions, channels, sections = fit.predictions, fit.model.channels, []
+    labels = {each.inputs.name: each.label for each in predictions}
     if fit.scores:
         sections.append(typical_section(predictions, channels))
+    if fit.faults:
+        sections.append(_faults_section(fit.faults, labels))
+    if drifts := fit.details.get("drifts"):
+        sections.append(drift_intervals_section(drifts, labels))
     if fit.parameters:
         sections.append(_parameters_section(fit.parameters))
     if fit.modes:
-        sections.append(modes_section(fit.modes, "Modes of the fitted model at small amplitude."))
+        sections.append(_modes_section(fit.modes))
     if fit.scores:
         shown = choose_shown(predictions)
         others = {each.label: each for each in predictions if each not in shown.values()}
@@ -61,6 +70,26 @@ def _summary(fit: Fit) -> str:
     return " ".join(sentences)
 
 
+def _faults_section(faults: Sequence[Fault], labels: Mapping[str, str]) -> Section:
+    rows: list[list[Cell]] = [
+        [f.channel, labels.get(f.record, f.record) if f.record else "all", f.fault, f.value, f.action]
+        for f in faults
+    ]
+    note = "The value of a clock is its delay in seconds, and that of a gain or a unit is a factor."
+    return Section(
+        "Sensor faults", [Table("", ["Channel", "Record", "Fault", "Value", "It was"], rows, note)]
+    )
+
+
+def _modes_section(modes: Sequence[Mode]) -> Section:
+    text = "Modes of the fitted model at small amplitude."
+    if not all(mode.observed for mode in modes):
+        text += " One that is not observed is a prediction of the model, and no finding of the records."
+    if has_directions(modes[0]):
+        return Section("Modes", [mode_table(modes), *shape_figures(modes)], text)
+    return modes_section(modes, text)
+
+
 def _parameters_section(estimates: Estimates) -> Section:
     # Parameters of one kind stand together and share a unit, so that stories can be compared at a glance.
     magnitudes: dict[tuple[str, str], list[float]] = {}
@@ -88,12 +117,12 @@ def _parameters_section(estimates: Estimates) -> Section:
             "With no known mass and no measured force, the records give only ratios to the lowest mass."
         )
     table = Table("", ["Parameter", "Estimate", "Unit", "95% interval", "Precision"], rows, " ".join(notes))
-    text = "The intervals assume that the form of the model, and the values given as known, are right."
+    text = "The intervals assume that the values given as known are right."
     return Section("Parameters", [table], text)
 
 
 def _kind(name: str, estimate: Estimate) -> tuple[str, str]:
-    return name.rpartition(".")[2], estimate.unit
+    return re.sub(r"\d+\.", "", name), estimate.unit
 
 
 def _fixed(estimate: Estimate) -> bool:

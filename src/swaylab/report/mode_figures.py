@@ -26,7 +26,10 @@ def mode_table(modes: Sequence[Mode]) -> Table:
     for number, mode in enumerate(modes, start=1):
         frequency = mode.frequency_hz
         period = significant(1 / frequency.value, 4) if frequency.value > 0 else None
-        rows.append([number, *with_interval(frequency), period, *with_interval(mode.damping_ratio, 0.01)])
+        if mode.observed:
+            rows.append([number, *with_interval(frequency), period, *with_interval(mode.damping_ratio, 0.01)])
+        else:
+            rows.append([number, f"({significant(frequency.value, 3)})", "not observed", None, None, None])
     columns = ["Mode", "Frequency (Hz)", "95% interval", "Period (s)", "Damping (%)", "95% interval"]
     return Table("", columns, rows)
 

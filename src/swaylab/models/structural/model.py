@@ -14,12 +14,14 @@ from swaylab.estimation.weighted import has_offset
 from swaylab.mechanics.parameters import UNKNOWN
 from swaylab.mechanics.structures import structure_from_table
 from swaylab.mechanics.structures.base import Structure
+from swaylab.mechanics.structures.building import Building
 from swaylab.models.base import Model
 from swaylab.models.container import Schema, Table
 from swaylab.models.display import Section
 from swaylab.models.peaks import PeakFinder
 from swaylab.models.structural import weights
 from swaylab.models.structural.bands import banded, peak_drifts
+from swaylab.models.structural.flexibilities import flexibilities_section
 from swaylab.models.structural.peaks import peak_finder
 from swaylab.models.structural.story_figures import story_sections
 from swaylab.models.structural.uncertainty import Uncertainty
@@ -137,9 +139,14 @@ class StructuralModel(Model):
         return peak_finder(self)
 
     def explain(self, inputs: Mapping[str, Record]) -> Sequence[Section]:
+        sections = []
+        if isinstance(self.structure, Building):
+            sections.append(flexibilities_section(self.structure, self.uncertainty))
+            # It has no loops and no residual drift, and its peaks stand with their intervals.
+            inputs = {} if self.structure.is_linear else inputs
         responses = {label: self.story_response(record) for label, record in inputs.items()}
         known = {label: response for label, response in responses.items() if response}
-        return story_sections(self.structure, known, self.ranges, self.per_unit_mass)
+        return sections + story_sections(self.structure, known, self.ranges, self.per_unit_mass)
 
     def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         other, arrays = self.other_form.pack() if self.other_form else (None, {})

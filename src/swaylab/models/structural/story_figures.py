@@ -82,7 +82,11 @@ def _drifts(structure: Structure, responses: Mapping[str, Response]) -> list[Tab
     listing = Table("Peak and residual drift in each record", ["Record", "Where", *columns], rows, note)
     if len(prefixes) == 1:
         return [listing]
-    plots = [_profile("Peak", peaks / size, unit), _profile("Residual", np.abs(residuals) / size, unit)]
+    plots = [
+        _profile(f"{kind} drift{along}", drifts[:, own] / size, unit)
+        for along, own in _by_direction(prefixes).items()
+        for kind, drifts in (("Peak", peaks), ("Residual", np.abs(residuals)))
+    ]
     if len(labels) == 1:
         return [*plots, listing]
     largest = [
@@ -94,13 +98,22 @@ def _drifts(structure: Structure, responses: Mapping[str, Response]) -> list[Tab
     return [*plots, envelope, Section(listing.title, [listing])]
 
 
+def _by_direction(prefixes: list[str]) -> dict[str, list[int]]:
+    """The stories among the springs, as in `story.2.` or `story.2.x.`."""
+    found: dict[str, list[int]] = {}
+    for index, (owner, _, direction, *_) in enumerate(f"{prefix}..".split(".") for prefix in prefixes):
+        if owner == "story":
+            found.setdefault(direction and f" along {direction}", []).append(index)
+    return found
+
+
 def _aligned(values: np.ndarray, largest: float) -> list[Cell]:
     """With the decimals that give the largest of their column three digits or more."""
     decimals = max(1, 2 - math.floor(math.log10(largest or 1)))
     return [f"{value:z.{decimals}f}" for value in values]
 
 
-def _profile(kind: str, drifts: np.ndarray, unit: str) -> Plot:
+def _profile(title: str, drifts: np.ndarray, unit: str) -> Plot:
     """`drifts` is (record, story)."""
     levels = np.arange(1.0, drifts.shape[1] + 1)
     curves = [Curve("", drifts.max(axis=0), levels, "line-points", "predicted")]
@@ -111,7 +124,7 @@ def _profile(kind: str, drifts: np.ndarray, unit: str) -> Plot:
             Curve("each record", x.ravel(), y.ravel(), "line-points", "faint"),
             replace(curves[0], label="largest"),
         ]
-    return Plot(f"{kind} drift", f"Drift ({unit})", "Story", curves)
+    return Plot(title, f"Drift ({unit})", "Story", curves)
 
 
 def _loops(prefixes: list[str], response: Record, force_unit: str) -> list[Plot]:
