@@ -45,6 +45,8 @@ def _profile(drifts: Sequence[Drift], size: float, unit: str) -> Plot:
     # One curve for all the intervals, with a gap after each.
     bars = np.column_stack([low, high, np.nan * low]).ravel()
     curves = [
+        # Brings zero onto the axis.
+        Curve("", 0 * stories, stories, tone="faint"),
         Curve("peak", value, stories, "line-points", "predicted"),
         Curve("95% interval", bars, np.repeat(stories, 3), "line-points", "measured"),
     ]

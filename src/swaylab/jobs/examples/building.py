@@ -14,7 +14,7 @@ from swaylab.records.record import Record
 STUDY = """\
 # A six-story building, with frames along x and walls along y. Only the ground, floor 3 and the roof have
 # accelerometers. The records are artificial, with 5% noise on the floors. To check the fit, they were made
-# with first modes at FREQUENCIES Hz, and 3% damping.
+# with first modes at 1.13 Hz along x, 1.27 Hz along y and 2.18 Hz in twist, and with 3% damping.
 #
 #   swaylab fit study.toml -o results
 #   swaylab simulate results/model.sway later/quake-2.csv -o predictions --bands
@@ -73,7 +73,7 @@ BUILDING = Building(
     x={"stiffness": 8e8 * TAPER, "bending_stiffness": 4e9 * TAPER, "overturning_stiffness": 8e12 * TAPER},
     y={
         "stiffness": 9e8 * TAPER,
-        "bending_stiffness": 2e11 * TAPER,
+        "bending_stiffness": 6e10 * TAPER,
         "overturning_stiffness": 3e12 * TAPER,
         "eccentricity": 2.5,
     },
@@ -82,7 +82,7 @@ BUILDING = Building(
 )
 SENSORS = {"floor3_x": (3, "x", 0), "floor3_y": (3, "y", 0), "roof_x": (6, "x", 0)}
 SENSORS |= {"roof_y_west": (6, "y", -17), "roof_y_east": (6, "y", 17)}
-PEAKS_IN_G = {"events/quake-1": 0.1, "later/quake-2": 0.14}
+PEAKS_IN_G = {"events/quake-1": 0.14, "later/quake-2": 0.1}
 DT = 0.01
 
 

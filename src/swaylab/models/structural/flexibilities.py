@@ -17,14 +17,11 @@ MAX_ENTRIES = 2_000_000
 
 
 def flexibilities_section(building: Building, uncertainty: Uncertainty) -> Section:
-    building = building.model_copy(update={"p_delta": False, "modal_damping": None, "damping_model": None})
     count = int(np.clip(MAX_ENTRIES // building.dofs**2, 20, DRAWS))
     own = {name: parameter.value for name, parameter in building.parameters().items()}
     draws = uncertainty.draws(building, count) if uncertainty.names else {}
     # Lane 0 is the building as it was fitted.
-    found = shares(
-        building, {name: np.r_[own[name], draws[name]] for name in draws if name in own}, count + 1
-    )
+    found = shares(building, {name: np.r_[own[name], draws[name]] for name in draws}, count + 1)
     rows: list[list[Cell]] = [
         [mode + 1, *(_cell(share[:, mode]) for share in found.values())]
         for mode in range(len(building.directions))
@@ -40,7 +37,8 @@ def shares(
     building: Building, values: Mapping[str, Value], lanes: int
 ) -> dict[str, Float[np.ndarray, "lane mode"]]:
     """By Rayleigh's quotient, a part's share is the growth of omega^2 with its stiffness, both relative."""
-    building = building.with_values(values)
+    plain = {"p_delta": False, "modal_damping": None, "damping_model": None}
+    building = building.with_values(values).model_copy(update=plain)
     mass, _, stiffness = building.assemble(lanes).linearised(slice(None))
     omega, shapes = undamped_modes(mass, stiffness)
     parts: dict[str, dict[str, Value]] = {}
