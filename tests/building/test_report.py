@@ -27,7 +27,7 @@ def test_flexibilities_in_series_share_the_energy_as_they_do_the_drift():
 
 def test_the_page_has_drift_intervals_faults_and_only_the_shapes_that_were_observed():
     modes = [
-        Mode(Estimate(hertz), Estimate(0.03), (0.5, 1, 0.1, 0.2), PLACES, observed)
+        Mode(Estimate(hertz), Estimate(0.03), (0.5, 1, 0.1, 0.2), PLACES, observed=observed)
         for hertz, observed in ((1.0, True), (30.0, False))
     ]
     common = {"direction": "x", "ratio": None, "edge": None, "measured": False}
