@@ -101,13 +101,13 @@ def tested(setup, record, model, feedback, connect):
         computed = model.substructure(shaking)
     else:
         computed = leaky_substructure(model, shaking, feedback, true)
-    interlocks = Interlocks(setup.actuator, setup.loop, true.elongation[1:] / setup.specimen.length_scale)
+    interlocks = Interlocks(setup, true.elongation[None, 1:] / setup.specimen.length_scale)
     history = run_loop(setup, computed, connect, interlocks)
     return history, np.inf if history.trip else 100 * nrmse(true.elongation, history.elongation)
 
 
 def error(setup, record, model=None, feedback="closed"):
-    laboratory = VirtualLaboratory(setup.specimen, setup.actuator, setup.loop.dt)
+    laboratory = VirtualLaboratory(setup)
     return tested(setup, record, model, feedback, lambda: laboratory)[1]
 
 

@@ -110,10 +110,10 @@ def test_a_fit_never_overwrites_the_specimens_model(tmp_path):
 def sine_through(**actuator):
     time = 0.02 * np.arange(1, 301)
     laboratory, target = (
-        VirtualLaboratory(SETUP.specimen, Actuator(**actuator), 0.02),
+        VirtualLaboratory(replace(SETUP, actuator=Actuator(**actuator), loop=Loop(dt=0.02))),
         1e-3 * np.sin(20 * time),
     )
-    readings = np.array([laboratory.impose(x, t) for x, t in zip(target, time, strict=True)])
+    readings = np.array([laboratory.impose([x], t)[0] for x, t in zip(target, time, strict=True)])
     return 1e3 * lag(target[200:], readings[200:, 2], time[:100] - 0.02), readings
 
 

@@ -211,7 +211,7 @@ def test_the_client_drives_an_opensees_adapter(opensees):
     ):
         pytest.skip("an adapter listens on every interface, and no network namespace can confine it here")
     targets = (0.01 * np.sin(np.arange(1, 100) / 7)).tolist()
-    laboratory = VirtualLaboratory(STEEL.specimen, STEEL.actuator, peer.DT)
-    expected = [laboratory.impose(target, 0).force for target in targets]
+    laboratory = VirtualLaboratory(STEEL)
+    expected = [laboratory.impose([target], 0)[0].force for target in targets]
     forces = peer.start("drive_adapters", targets, confined=True, timeout=300)
     np.testing.assert_allclose([forces["tcp"], forces["udp"]], [expected] * 2, atol=0.01)

@@ -79,10 +79,10 @@ def test_a_command_past_a_limit_is_foreseen_and_never_sent(key, limit, cause):
 
 @given(st.lists(st.floats() | st.floats(-0.01, 0.01), max_size=20))
 def test_whatever_is_computed_only_safe_commands_pass(commands):
-    interlocks, passed = Interlocks(Actuator(stroke=0.008, max_velocity=1), Loop(dt=0.005)), [0.0]
+    interlocks, passed = Interlocks(rigged(stroke=0.008, max_velocity=1)), [0.0]
     for command in commands:
         with contextlib.suppress(Trip):
-            interlocks.before(command)
+            interlocks.before([command])
             passed.append(command)
     assert np.abs(passed).max() <= 0.008
     assert np.abs(np.diff(passed, prepend=0)).max() <= 0.005 * (1 + 1e-12)

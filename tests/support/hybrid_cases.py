@@ -7,9 +7,8 @@ import numpy as np
 from references import DATA
 
 import swaylab
-from swaylab import Record
+from swaylab import Actuator, Link, Loop, Record, Setup, Specimen
 from swaylab.hybrid.partition import Partition
-from swaylab.hybrid.settings import Actuator, Link, Loop, Setup, Specimen
 from swaylab.hybrid.shaking import Shaking
 from swaylab.mechanics.structures.matrices import Matrices
 

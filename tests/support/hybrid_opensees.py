@@ -108,7 +108,7 @@ def drive_adapters(targets):
                     break
                 except RunError:
                     time.sleep(0.1)
-            forces[scheme] = [laboratory.impose(target, 0.0).force for target in targets]
+            forces[scheme] = [laboratory.impose([target], 0.0)[0].force for target in targets]
             laboratory.close()
             server.wait(30)
         finally:

@@ -21,6 +21,7 @@ _KEYS = {
     "track": {"alarms", "baseline", "modes"},
     "hybrid": {"computed", "laboratory", "criteria"},
 }
+_HISTORY_HEADINGS = ([""], ["time (s)", "command (m)"], ["time (s)", "actuator.1.command (m)"])
 
 
 def refuse_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -80,10 +81,11 @@ def refuse_other_results(command: str, folder: Path, names: Iterable[str], *, ed
         "result.json": is_result,
         "report.html": is_report,
         "model.sway": lambda path: _method(path) is not None,
+        "learned.sway": is_saved_model,
         "peaks.csv": lambda path: {"record", "scale", "collapsed", "converged"} <= set(_heading(path)),
         "modes.csv": lambda path: _heading(path)[:3] == ["record", "time", "mode"],
         "chart.csv": lambda path: _heading(path)[-3:] == ["shift", "outside", "alarm"],
-        "history.csv": lambda path: _heading(path)[:2] in ([""], ["time (s)", "command (m)"]),
+        "history.csv": lambda path: _heading(path)[:2] in _HISTORY_HEADINGS,
     }
 
     def own(path: Path) -> bool:

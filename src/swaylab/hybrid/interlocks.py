@@ -1,11 +1,14 @@
 """What stops a test. These guards sit inside the laboratory's own, and never replace them."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
+from jaxtyping import Float
 
+from swaylab.hybrid.actuator import Actuator
 from swaylab.hybrid.laboratory import Reading, Trip
-from swaylab.hybrid.settings import Actuator, Loop
+from swaylab.hybrid.settings import Loop, Setup
 
 # Less travel than this, in metres, may be lost in a sensor's resolution.
 RESOLUTION = 2e-5
@@ -17,18 +20,48 @@ LOOK_AHEAD = 1.0
 
 
 class Interlocks:
-    """Call `before` with each command and `after` with each reading; either may raise `Trip`.
+    """Call `before` with each step's commands and `after` with its readings; either may raise `Trip`.
 
-    `expected` is the displacement that the nominal specimen should go through, at each step.
+    `expected` is the displacement that each nominal specimen should go through, at each step.
     """
 
-    def __init__(self, actuator: Actuator, loop: Loop, expected: np.ndarray | None = None) -> None:
+    def __init__(self, setup: Setup, expected: Float[np.ndarray, "specimen step"] | None = None) -> None:
+        self._guards = []
+        for index, actuator in enumerate(setup.actuators):
+            # A specimen that should hardly move may follow the others a little, through noise or coupling.
+            least = RESOLUTION if expected is None else max(0.01 * np.ptp(expected, axis=1).max(), RESOLUTION)
+            growth = None if expected is None else _Growth(expected[index], least, setup.loop)
+            self._guards.append(_Guard(actuator, setup.loop, growth))
+
+    def before(self, commands: Sequence[float]) -> None:
+        for index, guard in enumerate(self._guards):
+            try:
+                guard.before(commands[index])
+            except Trip as trip:
+                raise self._named(trip, index) from None
+
+    def after(self, readings: Sequence[Reading]) -> None:
+        for index, guard in enumerate(self._guards):
+            try:
+                guard.after(readings[index])
+            except Trip as trip:
+                raise self._named(trip, index) from None
+
+    def _named(self, trip: Trip, index: int) -> Trip:
+        several = len(self._guards) > 1
+        return Trip(trip.cause, f"at actuator {index + 1}, {trip}", index + 1) if several else trip
+
+
+class _Guard:
+    """The interlocks of one actuator."""
+
+    def __init__(self, actuator: Actuator, loop: Loop, growth: "_Growth | None") -> None:
         self._stroke = actuator.stroke or math.inf
         self._velocity = actuator.max_velocity or math.inf
         self._force = actuator.max_force or math.inf
         self._dt = loop.dt
         self._command = self._peak = 0.0
-        self._growth = None if expected is None else _Growth(expected, loop)
+        self._growth = growth
         self._still_displacement, self._still_force = _Unchanged(), _Unchanged()
         self._lagging = 0
 
@@ -92,10 +125,10 @@ class _Unchanged:
 class _Growth:
     """Trips on a swing that outgrows the last one, and passes a multiple of the widest expected so far."""
 
-    def __init__(self, expected: np.ndarray, loop: Loop) -> None:
+    def __init__(self, expected: np.ndarray, least: float, loop: Loop) -> None:
         width = np.maximum.accumulate(expected) - np.minimum.accumulate(expected)
         soon = np.minimum(np.arange(len(width)) + round(LOOK_AHEAD / loop.dt), len(width) - 1)
-        self._allowed = iter(loop.growth_limit * np.maximum(width[soon], max(0.1 * width[-1], RESOLUTION)))
+        self._allowed = iter(loop.growth_limit * np.maximum(width[soon], max(0.1 * width[-1], least)))
         self._limit = loop.growth_limit
         self._turn = self._tip = self._last_swing = 0.0
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from swaylab.base.errors import Notice
 from swaylab.hybrid.interlocks import Interlocks
-from swaylab.hybrid.loop import History, run_virtual
-from swaylab.hybrid.partition import Reference
+from swaylab.hybrid.learner import Learner
+from swaylab.hybrid.loop import History, run_unattended
+from swaylab.hybrid.partition import Reference, by_specimen
 from swaylab.hybrid.settings import Setup
 from swaylab.hybrid.substructure import NumericalSubstructure
 from swaylab.scoring.scores import nrmse
@@ -17,15 +18,15 @@ TOLERATED = 0.01
 
 
 def expected_travel(setup: Setup, steps: int, ideal: History, reference: Reference | None) -> np.ndarray:
-    """The nominal specimen's displacement at each step, at laboratory scale."""
-    elongation = (reference or ideal).elongation[1:]
-    return np.pad(elongation, (0, steps - len(elongation))) / setup.specimen.length_scale
+    """A row for each nominal specimen: its displacement at each step, at laboratory scale."""
+    elongation = by_specimen((reference or ideal).elongation[1:])
+    return np.pad(elongation, [(0, 0), (0, steps - elongation.shape[1])]) / setup.length_scales[:, None]
 
 
 def own_error(setup: Setup, ideal: History, reference: Reference, integrated: bool) -> Iterator[Notice]:
-    """`ideal` is the test with a perfect actuator, so what error it has is the numerical substructure's."""
-    error = nrmse(reference.elongation[: ideal.steps + 1], ideal.elongation)
-    if not error > TOLERATED:
+    """`ideal` is the test with perfect actuators, so what error it has is the numerical substructure's."""
+    errors = map(nrmse, by_specimen(reference.elongation[: ideal.steps + 1]), by_specimen(ideal.elongation))
+    if not (error := max((error for error in errors if error > TOLERATED), default=0)):
         return
     found = f"even with a perfect actuator, is {100 * error:.3g}% (NRMSE) off the whole structure"
     if integrated:
@@ -41,26 +42,28 @@ def limits_passed(setup: Setup, ideal: History) -> Iterator[Notice]:
     if ideal.trip:
         yield Notice("limit", f"the rehearsal stops at {ideal.time[-1]:.4g} s: {ideal.trip}")
         return
-    actuator, velocity = setup.actuator, np.diff(ideal.command, prepend=0) / setup.loop.dt
-    for key, values, size, unit in [
-        ("stroke", ideal.command, 1e-3, "mm"),
-        ("max_velocity", velocity, 1e-3, "mm/s"),
-        ("max_force", ideal.force, 1e3, "kN"),
-    ]:
-        limit, peak = getattr(actuator, key), np.abs(values).max()
-        if limit and peak > limit:
-            when = ideal.time[np.argmax(np.abs(values) > limit)]
-            yield Notice(
-                "limit",
-                f"the rehearsal passes actuator.{key} ({limit / size:.4g} {unit}) at "
-                f"{when:.4g} s and peaks at {peak / size:.4g} {unit}, "
-                "so the test would trip; scale the motion down",
-            )
+    each = zip(setup.actuators, by_specimen(ideal.command), by_specimen(ideal.force), strict=True)
+    for index, (actuator, command, force) in enumerate(each):
+        for key, values, size, unit in [
+            ("stroke", command, 1e-3, "mm"),
+            ("max_velocity", np.diff(command, prepend=0) / setup.loop.dt, 1e-3, "mm/s"),
+            ("max_force", force, 1e3, "kN"),
+        ]:
+            limit, peak = getattr(actuator, key), np.abs(values).max()
+            if limit and peak > limit:
+                when = ideal.time[np.argmax(np.abs(values) > limit)]
+                yield Notice(
+                    "limit",
+                    f"the rehearsal passes {setup.named('actuator', index)}.{key} "
+                    f"({limit / size:.4g} {unit}) at {when:.4g} s and peaks at {peak / size:.4g} {unit}, "
+                    "so the test would trip; scale the motion down",
+                )
 
 
 def virtual_trip(setup: Setup, substructure: NumericalSubstructure, expected: np.ndarray) -> Iterator[Notice]:
     """Before a real test: the same one in the study's virtual laboratory, with its delay and noise."""
-    history = run_virtual(setup, substructure, Interlocks(setup.actuator, setup.loop, expected))
+    learner = Learner(setup, expected) if setup.updating else None
+    history = run_unattended(setup, substructure, None, Interlocks(setup, expected), learner)
     if history.trip:
         yield Notice(
             "limit", f"in the virtual laboratory it trips at {history.time[-1]:.4g} s: {history.trip}"

@@ -1,153 +1,24 @@
-"""The tables of a hybrid study. Specimen, actuator and link are at laboratory scale."""
+"""A hybrid study, and its tables for the loop and the link."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
-from pydantic import Field, FiniteFloat, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from swaylab.base import units
 from swaylab.base.errors import InputError
-from swaylab.base.settings import Amount, Duration, Keys, Measured, Settings
+from swaylab.base.settings import Amount, Duration, Measured, Settings
+from swaylab.hybrid.actuator import Actuator
 from swaylab.hybrid.openfresco.messages import SITE, Sizes
-from swaylab.mechanics.maps import Chain
-from swaylab.mechanics.parameters import DASHPOT, Given, Spec, Value
-from swaylab.mechanics.springs import HasSpring
-from swaylab.mechanics.springs.base import Spring
-from swaylab.mechanics.structures.floors import Floors
+from swaylab.hybrid.specimen import Coupling, Specimen, check_couplings
+from swaylab.hybrid.twins import Updating
+from swaylab.mechanics.structures.assembled import Assembled
 
 MAX_TICKS_A_STEP = 4096
-MIN_ATS_RATE = 200.0
+MAX_ACTUATORS = 12
 LIMITS = ("stroke", "max_velocity", "max_force")
-
-Delay = Annotated[float, Measured("s"), Field(ge=0, le=0.08)]
-
-
-class Specimen(HasSpring):
-    """What sits in the laboratory: F = m d'' + c d' + spring(d), positive in tension.
-
-    It braces `story`, at `angle` from the horizontal, and is `length_scale` times smaller than the real one.
-    `spring` is a name such as "bouc-wen", with that law's keys given here, or an object such as `BoucWen`.
-
-    >>> brace = swaylab.Specimen(stiffness="46.76 kN/mm", angle="21.8 deg", length_scale=25)
-    """
-
-    damping: Annotated[Value, DASHPOT] = 0.0
-    mass: Annotated[Value, Spec("kg", "mass", 1, low=0)] = 0.0
-    story: PositiveInt = 1
-    angle: Annotated[float, Measured("rad")] = 0.0
-    length_scale: float = Field(1.0, gt=0, allow_inf_nan=False)
-
-    if TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            spring: str | Spring = ...,
-            stiffness: Given = ...,
-            damping: Given = ...,
-            mass: Given = ...,
-            story: int = ...,
-            angle: Amount = ...,
-            length_scale: float = ...,
-            **spring_keys: Any,
-        ) -> None: ...
-
-    def model_post_init(self, context: object) -> None:
-        if unknowns := self.unknowns():
-            raise ValueError(f"give {', '.join(unknowns)}, or model: a test needs a nominal specimen")
-        if abs(self.angle) > math.radians(89):
-            raise ValueError("angle is from the horizontal, and must be below 89 deg")
-
-    @property
-    def force_scale(self) -> float:
-        return self.length_scale**2
-
-    def direction(self, floors: int) -> np.ndarray:
-        """Its elongation at full scale for a unit displacement of each floor."""
-        if self.story > floors:
-            raise InputError(f"specimen.story is {self.story}, but the structure has only {floors}")
-        return math.cos(self.angle) * Chain(floors)(np.eye(floors))[self.story - 1]
-
-
-class Transfer(Settings):
-    """An actuator's displacement over its command, as polynomials in s (rad/s), highest power first.
-
-    >>> actuator = swaylab.Actuator(transfer=swaylab.Transfer(numerator=[200], denominator=[1, 200]))
-    """
-
-    numerator: tuple[FiniteFloat, ...] = Field(min_length=1, max_length=13)
-    denominator: tuple[FiniteFloat, ...] = Field(min_length=1, max_length=13)
-
-    if TYPE_CHECKING:
-
-        def __init__(self, *, numerator: ArrayLike, denominator: ArrayLike) -> None: ...
-
-    @model_validator(mode="after")
-    def _is_an_actuator(self) -> Self:
-        if not (self.numerator[0] and self.denominator[0]) or len(self.numerator) > len(self.denominator):
-            raise ValueError("start each polynomial at its highest power; the numerator's may not be higher")
-        if (np.roots(self.denominator).real >= 0).any():
-            raise ValueError("this transfer function is unstable; check the denominator")
-        return self
-
-
-class Actuator(Settings):
-    """What moves the specimen of a hybrid test, at laboratory scale.
-
-    `stroke`, `max_velocity` and `max_force` guard every test. The other keys describe the virtual laboratory.
-
-    >>> actuator = swaylab.Actuator(stroke="75 mm", max_force="50 kN", delay="12 ms", compensator="ats")
-    """
-
-    stroke: Annotated[float, Measured("m"), Field(gt=0)] | None = None
-    max_velocity: Annotated[float, Measured("m/s"), Field(gt=0)] | None = None
-    max_force: Annotated[float, Measured("N"), Field(gt=0)] | None = None
-    delay: Delay = 0.0
-    rate: Annotated[float, Measured("Hz"), Field(gt=0, le=1e5)] = 2048.0
-    transfer: Transfer | None = None
-    force_noise: Annotated[float, Measured("N"), Field(ge=0)] = 0.0
-    displacement_noise: Annotated[float, Measured("m"), Field(ge=0)] = 0.0
-    compensator: Literal["none", "ats"] = "none"
-    expected_delay: Delay = 0.0
-    seed: int = Field(0, ge=0)
-
-    if TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            stroke: Amount | None = ...,
-            max_velocity: Amount | None = ...,
-            max_force: Amount | None = ...,
-            delay: Amount = ...,
-            rate: Amount = ...,
-            transfer: Transfer | Keys | None = ...,
-            force_noise: Amount = ...,
-            displacement_noise: Amount = ...,
-            compensator: str = ...,
-            expected_delay: Amount = ...,
-            seed: int = ...,
-        ) -> None: ...
-
-    @field_validator("compensator", mode="before")
-    @classmethod
-    def _any_case(cls, name: Any) -> Any:
-        return name.lower() if isinstance(name, str) else name
-
-    @model_validator(mode="after")
-    def _compensator_suits(self) -> Self:
-        if self.compensator == "ats" and self.rate < MIN_ATS_RATE:
-            raise ValueError(f"ATS needs a controller rate of at least {MIN_ATS_RATE:g} Hz")
-        return self
-
-    def ticks(self, dt: float) -> int:
-        """Controller ticks to a step. An actuator with no dynamics goes straight to each target."""
-        dynamic = self.delay or self.transfer or self.compensator == "ats"
-        return max(1, round(self.rate * dt)) if dynamic else 1
 
 
 class Loop(Settings):
@@ -177,7 +48,7 @@ class Loop(Settings):
 
 
 class Link(Settings):
-    """How to talk to a laboratory. `dof` counts from 1; the default is the last.
+    """How to talk to a laboratory. `dof` is the one that each actuator drives, from 1; by default the last.
 
     The `peer` "openfresco" is either of its servers, "site" or "element", which the wire cannot tell apart.
 
@@ -187,7 +58,7 @@ class Link(Settings):
     length_unit: str | None = None
     force_unit: str | None = None
     sizes: tuple[int, ...] = Field(tuple(SITE), min_length=11, max_length=11)
-    dof: PositiveInt | None = None
+    dof: PositiveInt | tuple[PositiveInt, ...] | None = None
     peer: Literal["openfresco", "site", "element", "adapter"] = "openfresco"
     handshake: bool | None = None
     timeout: Annotated[Duration, Field(le=3600)] = 5.0
@@ -200,7 +71,7 @@ class Link(Settings):
             length_unit: str | None = ...,
             force_unit: str | None = ...,
             sizes: str | Sequence[int] = ...,
-            dof: int | None = ...,
+            dof: int | Sequence[int] | None = ...,
             peer: str = ...,
             handshake: bool | None = ...,
             timeout: Amount = ...,
@@ -228,9 +99,23 @@ class Link(Settings):
         # An element server zeroes a matrix in its buffer, and never checks that it fits.
         if problem := sizes.problem(matrix=self.peer in ("openfresco", "element")):
             raise ValueError(f"sizes: {problem}")
-        if self.dof and self.dof > sizes.dofs:
-            raise ValueError(f"dof is {self.dof}, but sizes gives only {sizes.dofs}")
         return self
+
+    def layout(self, actuators: int) -> tuple[Sizes, list[int]]:
+        """The sizes for so many actuators, and the degree of freedom that each drives, from 0."""
+        sizes, n = Sizes(*self.sizes), actuators
+        if sizes == SITE:
+            sizes = Sizes(n, 0, 0, 0, 0, n, 0, 0, n, 0, max(SITE.data_size, n * n))
+        if sizes.dofs < n:
+            raise InputError(f"link.sizes has {sizes.dofs} degrees of freedom for {n} actuators; give more")
+        dofs = np.ravel(range(sizes.dofs - n + 1, sizes.dofs + 1) if self.dof is None else self.dof).tolist()
+        if len(dofs) != n or len(set(dofs)) != n:
+            raise InputError(
+                f"link.dof needs one degree of freedom for each actuator, and none twice: {n} in all"
+            )
+        if max(dofs) > sizes.dofs:
+            raise InputError(f"link: dof is {max(dofs)}, but sizes gives only {sizes.dofs}")
+        return sizes, [dof - 1 for dof in dofs]
 
     @property
     def metres(self) -> float:
@@ -246,6 +131,8 @@ class Link(Settings):
 class Setup:
     """A hybrid study. With no `structure`, the numerical substructure must be a surrogate.
 
+    `specimen` may be a list. `actuator` is then a list as long, or one that describes them all.
+
     >>> setup = swaylab.Setup(
     ...     structure=swaylab.Oscillator(mass="2 t", stiffness="300 kN/m", damping="1 kN s/m"),
     ...     specimen=swaylab.Specimen(stiffness="100 kN/m"),
@@ -253,24 +140,76 @@ class Setup:
     ... )
     """
 
-    specimen: Specimen
+    specimen: Specimen | Sequence[Specimen]
     loop: Loop
-    structure: Floors | None = None
-    actuator: Actuator = field(default_factory=Actuator)
+    structure: Assembled | None = None
+    actuator: Actuator | Sequence[Actuator] = field(default_factory=Actuator)
     link: Link = field(default_factory=Link)
+    coupling: Sequence[Coupling] = ()
+    updating: Updating | None = None
 
     def __post_init__(self) -> None:
-        if self.actuator.ticks(self.loop.dt) > MAX_TICKS_A_STEP:
+        count, actuators = len(self.specimens), self.actuators
+        if not 1 <= count <= MAX_ACTUATORS:
+            raise InputError(f"a test has 1 to {MAX_ACTUATORS} specimens, not {count}")
+        if len(actuators) != count:
+            raise InputError(
+                f"there are {count} specimens and {len(actuators)} actuators; give an [[actuator]] for each "
+                "specimen, or one [actuator] for all"
+            )
+        if len({actuator.rate for actuator in actuators}) > 1:
+            raise InputError("the actuators share one controller; give each the same rate")
+        if len({actuator.compensator == "coupled-ats" for actuator in actuators}) > 1:
+            raise InputError(
+                'compensator = "coupled-ats" serves the actuators together; give it to every one'
+            )
+        for number, actuator in enumerate(actuators, 1):
+            if any(path.source == number or path.source > count for path in actuator.cross or ()):
+                raise InputError(f"{self.named('actuator', number - 1)}.cross: from must be another actuator")
+        if self.ticks > MAX_TICKS_A_STEP:
             raise InputError(
                 f"actuator.rate gives over {MAX_TICKS_A_STEP} ticks to a step; lower it or loop.dt"
             )
+        self.link.layout(count)
+        check_couplings(self.coupling, self.specimens)
+        if self.updating:
+            self.updating.check(self.specimens, self.coupling)
+
+    @property
+    def specimens(self) -> list[Specimen]:
+        return [self.specimen] if isinstance(self.specimen, Specimen) else list(self.specimen)
+
+    @property
+    def actuators(self) -> list[Actuator]:
+        """One for each specimen."""
+        given = self.actuator
+        return [given] * len(self.specimens) if isinstance(given, Actuator) else list(given)
+
+    @property
+    def length_scales(self) -> np.ndarray:
+        return np.array([specimen.length_scale for specimen in self.specimens])
+
+    @property
+    def ticks(self) -> int:
+        """The virtual controller's ticks to a step."""
+        return max(actuator.ticks(self.loop.dt) for actuator in self.actuators)
+
+    def named(self, table: str, index: int) -> str:
+        """What messages and columns call a specimen or an actuator. It has a number if there are several."""
+        return table if len(self.specimens) == 1 else f"{table}.{index + 1}"
 
     def idealised(self) -> Self:
-        """The same test with a perfect actuator that has no limits."""
+        """The same test with perfect actuators that have no limits."""
         return replace(self, actuator=Actuator())
 
     def require_ready_to_connect(self) -> None:
-        missing = [f"actuator.{key}" for key in LIMITS if not getattr(self.actuator, key)]
+        shared = isinstance(self.actuator, Actuator)
+        missing = [
+            f"{'actuator' if shared else self.named('actuator', index)}.{key}"
+            for index, actuator in enumerate(self.actuators[: 1 if shared else None])
+            for key in LIMITS
+            if not getattr(actuator, key)
+        ]
         missing += [f"link.{key}" for key in ("length_unit", "force_unit") if not getattr(self.link, key)]
         if missing:
             raise InputError(f"a test in a laboratory needs its limits and units; give {', '.join(missing)}")

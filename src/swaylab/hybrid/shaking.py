@@ -1,6 +1,7 @@
 """A ground motion on the clock of a hybrid test."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -18,7 +19,10 @@ MAX_FINE_STEPS = 4_000_000
 
 @dataclass(frozen=True, eq=False)
 class Shaking:
-    """`fine` is the acceleration at `per_step` points to each step of `dt`, from time 0 to the last step."""
+    """`fine` is the acceleration at `per_step` points to each step of `dt`, from time 0 to the last step.
+
+    Where the ground moves in several directions, it has a column for each.
+    """
 
     fine: np.ndarray
     per_step: int
@@ -44,6 +48,13 @@ class Shaking:
         fine = np.polynomial.polynomial.polyval(position - sample, terms.T, tensor=False)
         return cls(fine, per_step, dt, ground.dt < dt * (1 - 1e-6))
 
+    @classmethod
+    def together(cls, parts: Sequence[Self]) -> Self:
+        """The components of one record."""
+        return (
+            parts[0] if len(parts) == 1 else replace(parts[0], fine=np.column_stack([x.fine for x in parts]))
+        )
+
     @property
     def steps(self) -> int:
         return (len(self.fine) - 1) // self.per_step
@@ -61,7 +72,9 @@ class Shaking:
     def averaged(self) -> np.ndarray:
         """Its mean about each step with triangular weights: u[n+1] - 2 u[n] + u[n-1] over dt^2."""
         weights = 1 - np.abs(np.arange(1 - self.per_step, self.per_step)) / self.per_step
-        return np.convolve(self.fine, weights / self.per_step, "same")[:: self.per_step]
+        return np.apply_along_axis(np.convolve, 0, self.fine, weights / self.per_step, "same")[
+            :: self.per_step
+        ]
 
 
 def on_clock(values: np.ndarray, dt: float, record: Record) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Serve a study's virtual actuator and specimen to one OpenFresco client."""
+"""Serve a study's virtual actuators and specimens to one OpenFresco client."""
 
 import os
 from collections.abc import Callable
@@ -17,7 +17,7 @@ def serve_lab(
     listen: str,
     ready: Callable[[str], None] = lambda address: None,
 ) -> Served:
-    """Serve a study's virtual actuator and specimen to one OpenFresco client, until it ends its test.
+    """Serve a study's virtual actuators and specimens to one OpenFresco client, until it ends its test.
 
     `ready` is given the address once a client may connect.
 

@@ -99,8 +99,18 @@ class Section:
 
 
 @dataclass(frozen=True)
+class Verdict:
+    """What a page says before all else, and the lines under it."""
+
+    text: str
+    good: bool
+    details: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Page:
     title: str
     summary: str
     warnings: Sequence[Notice]
     sections: Sequence[Section]
+    verdict: Verdict | None = None

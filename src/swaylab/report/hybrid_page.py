@@ -1,10 +1,16 @@
 """The page of a hybrid test."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
-from swaylab.hybrid.criteria import MEANINGS
-from swaylab.hybrid.outcome import UNMEASURED, Outcome
-from swaylab.models.display import Cell, Curve, Page, Plot, Section, Table
+from swaylab.base.result import counted
+from swaylab.hybrid.account import account, ending
+from swaylab.hybrid.criteria import MEANINGS, OF_FLOORS
+from swaylab.hybrid.outcome import Outcome
+from swaylab.hybrid.partition import by_specimen
+from swaylab.models.display import Cell, Curve, Page, Plot, Section, Table, Verdict
 from swaylab.models.readable import readable
 
 TIME = "Time (s)"
@@ -17,39 +23,62 @@ _ERRORS = {
 
 def hybrid_page(outcome: Outcome, title: str) -> Page:
     sections = [
-        _tracking(outcome),
-        _loops(outcome),
-        *_against_reference(outcome),
+        _for_each(outcome, "Actuator", _tracking),
+        _for_each(outcome, "Specimen", _loops),
+        *_learning(outcome),
+        *([_for_each(outcome, "Specimen", _against_reference)] if outcome.reference else []),
         _criteria(outcome),
         _timing(outcome),
     ]
-    return Page(title, _summary(outcome), outcome.warnings, sections if outcome.history.steps else [])
+    verdict = Verdict(ending(outcome), not outcome.stop, account(outcome))
+    return Page(
+        title, _summary(outcome), outcome.warnings, sections if outcome.history.steps else [], verdict
+    )
 
 
 def _summary(outcome: Outcome) -> str:
-    history = outcome.history
-    sentences = [f"{outcome.stop[0].upper()}{outcome.stop[1:]}."] if outcome.stop else []
-    sentences.append(
-        f"{history.steps} steps of {outcome.setup.loop.dt:g} s ran "
+    several = len(outcome.setup.specimens) > 1
+    sentences = [
+        f"{outcome.history.steps} steps of {outcome.setup.loop.dt:g} s ran "
         f"between {outcome.computed} and {outcome.laboratory}."
-    )
+    ]
     if (error := outcome.errors.get("nrmse")) is not None:
-        sentences.append(
-            f"The specimen's computed displacement is {error:.2g}% (NRMSE) off the all-numerical reference."
+        whose = (
+            "The specimens' computed displacements are up to"
+            if several
+            else "The specimen's computed displacement is"
         )
-    if not history.displacement_measured:
-        sentences.append(UNMEASURED)
+        sentences.append(f"{whose} {error:.2g}% (NRMSE) off the all-numerical reference.")
+    if (error := outcome.learned_errors.get("nrmse")) is not None:
+        sentences.append(f"That has the nominal law; with the learned one, the figure is {error:.2g}%.")
     return " ".join(sentences)
+
+
+def _for_each(outcome: Outcome, noun: str, section: Callable[[Outcome, int], Section]) -> Section:
+    """One specimen's section as it is, or those of several under one heading."""
+    parts = [section(outcome, index) for index in range(len(outcome.setup.specimens))]
+    if len(parts) == 1:
+        return parts[0]
+    items = [
+        replace(item, title=f"{noun} {number}: {item.title[:1].lower()}{item.title[1:]}".rstrip(": "))
+        for number, part in enumerate(parts, 1)
+        for item in part.items
+    ]
+    return replace(parts[0], title=parts[0].title.replace(noun, f"{noun}s"), items=items)
 
 
 def _unit(values: np.ndarray, unit: str) -> tuple[float, str]:
     return readable(float(np.abs(values[np.isfinite(values)]).max(initial=0)), unit)
 
 
-def _tracking(outcome: Outcome) -> Section:
+def _tracking(outcome: Outcome, index: int) -> Section:
     history = outcome.history
-    size, unit = _unit(history.command, "m")
-    time, command, measured = history.time, history.command / size, history.measured / size
+    time, command, measured = (
+        history.time,
+        *(by_specimen(x)[index] for x in (history.command, history.measured)),
+    )
+    size, unit = _unit(command, "m")
+    command, measured = command / size, measured / size
     sent = Curve("command", time, command, tone="predicted")
     if not history.displacement_measured:
         plot = Plot("Displacement", TIME, f"Displacement ({unit})", [sent], wide=True)
@@ -70,17 +99,20 @@ def _tracking(outcome: Outcome) -> Section:
     )
 
 
-def _loops(outcome: Outcome) -> Section:
-    history, reference, specimen = outcome.history, outcome.reference, outcome.setup.specimen
-    (metres, length), (newtons, force) = _unit(history.command, "m"), _unit(history.force, "N")
-    axis, x = ("Displacement", history.measured)
-    if not history.displacement_measured:
-        axis, x = "Commanded displacement", history.command
-    curves = [Curve("measured", x / metres, history.force / newtons, tone="measured")]
+def _loops(outcome: Outcome, index: int) -> Section:
+    history, reference, specimen = outcome.history, outcome.reference, outcome.setup.specimens[index]
+    command, measured, forces = (
+        by_specimen(x)[index] for x in (history.command, history.measured, history.force)
+    )
+    (metres, length), (newtons, force) = _unit(command, "m"), _unit(forces, "N")
+    axis, x = (
+        ("Displacement", measured) if history.displacement_measured else ("Commanded displacement", command)
+    )
+    curves = [Curve("measured", x / metres, forces / newtons, tone="measured")]
     if reference:
         nominal = (
-            reference.elongation / specimen.length_scale / metres,
-            reference.force / specimen.force_scale / newtons,
+            by_specimen(reference.elongation)[index] / specimen.length_scale / metres,
+            by_specimen(reference.force)[index] / specimen.force_scale / newtons,
         )
         curves.insert(0, Curve("reference", *nominal, tone="faint"))
     plots = [
@@ -98,32 +130,64 @@ def _loops(outcome: Outcome) -> Section:
     return Section("Specimen", plots, text)
 
 
-def _against_reference(outcome: Outcome) -> list[Section]:
-    history = outcome.history
-    if not outcome.reference:
+def _learning(outcome: Outcome) -> list[Section]:
+    time, learning, updating = outcome.history.time, outcome.history.learning, outcome.setup.updating
+    if not (learning and updating):
         return []
-    size, unit = _unit(outcome.reference.elongation, "m")
-    true, found = outcome.reference.elongation[: history.steps + 1] / size, history.elongation / size
+    plots, rows = [], list[list[Cell]]()
+    for name, values in learning.values.items():
+        parameter = learning.specimen.parameters()[name]
+        size, unit = _unit(values, parameter.unit)
+        nominal = Curve("nominal", time[[0, -1]], values[[0, 0]] / size, "dashed", "faint")
+        curves = [nominal, Curve("twins", time, values / size, tone="predicted")]
+        plots.append(Plot(name, TIME, f"{name} ({unit})" if unit else name, curves))
+        rows.append([name, unit, values[0] / size, parameter.value / size])
+    text = (
+        f"The law of {counted(len(updating.twins), 'computed twin')}, as it was learned from the readings of "
+        f"{'the specimen' if len(outcome.setup.specimens) == 1 else f'specimen {updating.specimen}'}: "
+        f"{counted(learning.updates, 'update')}, and {len(learning.failures)} that failed. "
+        "At laboratory scale. A parameter that the motion never brought out stays near its nominal value."
+    )
+    table = Table("", ["Parameter", "Unit", "Nominal", "Learned"], rows)
+    return [Section("Updating", [table, *plots], text)]
+
+
+def _against_reference(outcome: Outcome, index: int) -> Section:
+    history, reference, learned = outcome.history, outcome.reference, outcome.learned_reference
+    assert reference
+    size, unit = _unit(by_specimen(reference.elongation)[index], "m")
+    true, found = (by_specimen(x.elongation)[index, : history.steps + 1] / size for x in (reference, history))
     curves = [
         Curve("reference", history.time, true, tone="measured"),
         Curve("hybrid test", history.time, found, tone="predicted"),
         Curve("error", history.time, found - true, tone="faint"),
     ]
-    table = Table(
-        "", ["Measure", "Value (%)"], [[_ERRORS[name], value] for name, value in outcome.errors.items()]
-    )
+    if learned:
+        whole = by_specimen(learned.elongation)[index] / size
+        curves.append(Curve("reference with the learned law", history.time, whole, "dashed"))
+    rows: list[list[Cell]] = [
+        [_ERRORS[name], value] for name, value in outcome.specimen_errors[index].items()
+    ]
     text = (
         "At full scale. The reference is the whole structure with the study's nominal specimen, at a step of "
         "0.001 s or less. A real specimen that differs from the nominal one shows here as error."
     )
-    plot = Plot("The specimen's elongation", TIME, f"Displacement ({unit})", curves, wide=True)
-    return [Section("Against the all-numerical reference", [plot, table], text)]
+    plot = Plot("Elongation", TIME, f"Displacement ({unit})", curves, wide=True)
+    return Section(
+        "Against the all-numerical reference", [plot, Table("", ["Measure", "Value (%)"], rows)], text
+    )
 
 
 def _criteria(outcome: Outcome) -> Section:
-    rows: list[list[Cell]] = [[name, MEANINGS[name], value] for name, value in outcome.criteria.items()]
+    each = outcome.actuator_criteria
+    own: list[list[Cell]] = [[MEANINGS[name], name, *(one[name] for one in each)] for name in each[0]]
+    floors: list[list[Cell]] = [[MEANINGS[name], name, outcome.criteria[name]] for name in OF_FLOORS]
+    tables = [Table("", ["Criterion", "Symbol", "Value"], own + floors)]
+    if len(each) > 1:
+        columns = ["Criterion", "Symbol", *(f"Actuator {number}" for number in range(1, len(each) + 1))]
+        tables = [Table("Actuators", columns, own), replace(tables[0], title="Floors", rows=floors)]
     text = "From the benchmark of Silva et al. (2020). A dash marks one that this test does not define."
-    return Section("Criteria", [Table("", ["Criterion", "Meaning", "Value"], rows)], text)
+    return Section("Criteria", tables, text)
 
 
 def _timing(outcome: Outcome) -> Section:

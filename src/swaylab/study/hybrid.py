@@ -7,67 +7,89 @@ from typing import Any
 
 from swaylab.base.errors import InputError
 from swaylab.estimation.problem import Problem
+from swaylab.hybrid.actuator import Actuator
+from swaylab.hybrid.mounting import Mounting
 from swaylab.hybrid.partition import Partition
 from swaylab.hybrid.problem import HybridProblem
-from swaylab.hybrid.settings import Actuator, Link, Loop, Setup, Specimen
+from swaylab.hybrid.settings import Link, Loop, Setup
+from swaylab.hybrid.specimen import Coupling, Specimen
+from swaylab.hybrid.twins import Updating
+from swaylab.mechanics.structures.assembled import Assembled
 from swaylab.mechanics.structures.component import Component
-from swaylab.mechanics.structures.floors import Floors
 from swaylab.models.structural import StructuralModel
 from swaylab.records import entries, lookup
-from swaylab.records.channels import Channel
+from swaylab.records.channels import Channel, Channels
 from swaylab.records.record import Record
 from swaylab.study.saving import load
 from swaylab.study.study import Study
 
 # What a fitted component leaves to the [specimen] table.
-_MOUNTING = ("story", "angle", "length_scale", "mass")
+_MOUNTING = (*Mounting.model_fields, "angle", "length_scale", "mass")
 
 
 def read_hybrid(study: Study) -> Setup:
-    tables = study.hybrid_tables
+    tables, structure = study.hybrid_tables, study.structure
     for name, example in (("specimen", 'stiffness = "46.76 kN/mm"'), ("loop", 'dt = "0.02 s"')):
         if name not in tables:
             raise InputError(f"a hybrid test needs a [{name}] table, with a key such as {example}")
-    if study.structure and not isinstance(study.structure, Floors):
+    if structure is not None and not (isinstance(structure, Assembled) and structure.default_inputs()):
         raise InputError(
-            f"a {study.structure.kind} cannot hold a specimen; use an oscillator, shear-building or matrices"
+            f"a {structure.kind} cannot hold a specimen; use an oscillator, a building or matrices"
         )
     if study.earlier and study.per_unit_mass:
         raise InputError(f"structure.from: {study.earlier} was fitted with no known mass; give one and refit")
+    specimens = [_specimen(table, place, study.folder) for place, table in _each(study, "specimen")]
+    actuators = [Actuator.from_table(table, place) for place, table in _each(study, "actuator")]
+    paired = isinstance(tables.get("actuator"), list) and len(specimens) + len(actuators) > 2
     return Setup(
-        structure=study.structure,  # type: ignore[arg-type]
-        specimen=_specimen(tables["specimen"], study.folder),
+        structure=structure,
+        specimen=specimens if len(specimens) > 1 else specimens[0],
         loop=Loop.from_table(tables["loop"], "loop"),
-        actuator=Actuator.from_table(tables.get("actuator", {}), "actuator"),
+        actuator=actuators if paired else next(iter(actuators), Actuator()),
         link=Link.from_table(tables.get("link", {}), "link"),
+        coupling=tuple(Coupling.from_table(table, place) for place, table in _each(study, "coupling")),
+        updating=Updating.from_table(tables["updating"], "updating") if "updating" in tables else None,
     )
 
 
-def _specimen(table: dict[str, Any], folder: Path) -> Specimen:
+def _each(study: Study, name: str) -> list[tuple[str, dict[str, Any]]]:
+    """The tables of this name, each with what an error calls it."""
+    given = study.hybrid_tables.get(name, [])
+    return (
+        [(name, given)] if isinstance(given, dict) else [(f"{name}.{n}", x) for n, x in enumerate(given, 1)]
+    )
+
+
+def _specimen(table: dict[str, Any], place: str, folder: Path) -> Specimen:
     if "model" not in table:
-        return Specimen.from_table(table, "specimen")
+        return Specimen.from_table(table, place)
     mounting = {key: value for key, value in table.items() if key != "model"}
     for key in mounting.keys() - set(_MOUNTING):
-        raise InputError(f"specimen.{key}: beside model, give only {', '.join(_MOUNTING)}")
+        raise InputError(f"{place}.{key}: beside model, give only {', '.join(_MOUNTING)}")
     path = folder / str(table["model"])
     model = load(path)
     if not isinstance(model, StructuralModel) or not isinstance(model.structure, Component):
-        raise InputError(f'specimen.model: {path} holds no component; fit one with kind = "component"')
+        raise InputError(f'{place}.model: {path} holds no component; fit one with kind = "component"')
     law = {key: value for key, value in model.structure.to_table().items() if key not in ("kind", "initial")}
-    return Specimen.from_table({**law, **mounting}, "specimen")
+    return Specimen.from_table({**law, **mounting}, place)
 
 
 def specimen_files(study: Study) -> list[Path]:
-    model = study.hybrid_tables.get("specimen", {}).get("model")
-    return [study.folder / str(model)] if model else []
+    return [study.folder / str(table["model"]) for _, table in _each(study, "specimen") if table.get("model")]
+
+
+def ground_channels(channels: Channels) -> dict[str, Channel]:
+    """Those at the ground, or else one that takes the only channel of a file."""
+    named = {name: c for name, c in channels.items() if c.at == "ground"} or {"ground": Channel(at="ground")}
+    for name, channel in named.items():
+        quantity = channel.quantity or getattr(lookup.study_unit(name, channel), "quantity", "acceleration")
+        named[name] = channel.model_copy(update={"role": "input", "quantity": quantity})
+    return named
 
 
 def ground_channel(study: Study | None) -> dict[str, Channel]:
-    """The study's channel at the ground, or else one that takes the only channel of a file."""
-    named = [(name, c) for name, c in (study.channels if study else {}).items() if c.at == "ground"]
-    name, channel = named[0] if named else ("ground", Channel(at="ground"))
-    quantity = channel.quantity or getattr(lookup.study_unit(name, channel), "quantity", "acceleration")
-    return {name: channel.model_copy(update={"role": "input", "quantity": quantity})}
+    """The first of a study's `ground_channels`."""
+    return dict([next(iter(ground_channels(study.channels if study else {}).items()))])
 
 
 def holds_only_motions(study: Study) -> bool:
@@ -87,7 +109,7 @@ def simulated_problem(study: Study, setup: Setup, scratch: Path | None) -> tuple
         return partition.with_responses(motions, setup.loop.dt, study.options.interpolation)
 
     problem = HybridProblem(
-        structure=setup.structure,
+        structure=partition.structure,
         channels={**ground, **partition.floor_channels},
         train=responses(study.train),
         options=study.options,

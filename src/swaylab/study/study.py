@@ -16,7 +16,9 @@ from swaylab.records.channels import Channel, Channels, RecordOptions
 from swaylab.records.entries import RecordEntry, Records
 from swaylab.study.refit import refitted
 
-HYBRID_TABLES = ("specimen", "actuator", "loop", "link")
+HYBRID_TABLES = ("specimen", "actuator", "loop", "link", "coupling", "updating")
+# These may also be written several times, as [[specimen]].
+REPEATED_TABLES = ("specimen", "actuator", "coupling")
 TABLES = ("structure", "channels", "records", "method", *HYBRID_TABLES)
 MAX_BYTES = 2_000_000
 
@@ -84,7 +86,8 @@ def _tables(path: Path) -> dict[str, dict[str, Any]]:
     for key, table in tables.items():
         if key not in TABLES:
             raise InputError(f"unrecognised table or key {key!r}; {suggestion(key, TABLES)}")
-        if not isinstance(table, dict):
+        several = key in REPEATED_TABLES and isinstance(table, list) and table
+        if not all(isinstance(one, dict) for one in (table if several else [table])):
             raise InputError(f"{key} must be a table: write [{key}] with its keys below it")
     return tables
 

@@ -22,11 +22,15 @@ def command(
         str, typer.Option(metavar="MODE", help="closed; or for deep-lstm, first or last (use the reference).")
     ] = "closed",
     scale: Annotated[float, typer.Option(help="Multiply the motion by this.")] = 1.0,
+    ignore_rehearsal: Annotated[
+        bool,
+        typer.Option("--ignore-rehearsal", help="Connect even if the rehearsal passes a limit or trips."),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Run a hybrid test, virtual without --connect, and write history.csv, result.json and report.html."""
+    from swaylab.hybrid.account import account
     from swaylab.hybrid.criteria import MEANINGS
-    from swaylab.hybrid.outcome import UNMEASURED
     from swaylab.jobs.hybrid import hybrid_test
 
     outcome = hybrid_test(
@@ -36,6 +40,7 @@ def command(
         feedback=feedback,
         scale=scale,
         connect=connect,
+        ignore_rehearsal=ignore_rehearsal,
         output=output,
         warn=lambda warning: print_warnings([warning]),
     )
@@ -46,9 +51,10 @@ def command(
         rows += [[name, MEANINGS[name], value] for name, value in outcome.criteria.items()]
         rows += [[name, "Time for a step (ms)", value] for name, value in outcome.step_times.items()]
         title = f"{outcome.computed}, with {outcome.laboratory}: {outcome.history.steps} steps"
+        if len(outcome.setup.specimens) > 1:
+            title += ", at the worst actuator"
         print_table(title, ["", "measure", "value"], [row for row in rows if row[-1] is not None])
-        if not outcome.history.displacement_measured:
-            print(UNMEASURED)
+        print("\n".join(account(outcome)))
         print(f"Results: {output.resolve()}")
     if outcome.stop:
         raise RunError(outcome.stop)

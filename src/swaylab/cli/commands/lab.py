@@ -17,14 +17,14 @@ def command(
     ] = "tcp://127.0.0.1:8090",
     as_json: AsJson = False,
 ) -> None:
-    """Serve the study's virtual actuator and specimen to one client, over the OpenFresco protocol."""
+    """Serve the study's virtual actuators and specimens to one client, over the OpenFresco protocol."""
     from swaylab.jobs.lab import serve_lab
 
     served = serve_lab(
         study, listen, lambda address: print(f"Listening on {address}", file=sys.stderr, flush=True)
     )
     if served.saturated:
-        print_warnings([Notice("limit", "the actuator reached its stroke or velocity limit, and fell short")])
+        print_warnings([Notice("limit", "an actuator reached its stroke or velocity limit, and fell short")])
     if as_json:
         print_json(asdict(served))
     else:

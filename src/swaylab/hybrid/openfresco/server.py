@@ -8,11 +8,14 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from swaylab.base.errors import InputError, RunError
-from swaylab.hybrid.laboratory import VirtualLaboratory
+from swaylab.hybrid.laboratory import Reading, VirtualLaboratory
 from swaylab.hybrid.openfresco.messages import SIZE_VECTOR, Code, Sizes, backward_rates
 from swaylab.hybrid.openfresco.wire import GREETING, WELCOME, Address, Wire, reason
 from swaylab.hybrid.settings import Setup
+from swaylab.hybrid.specimen import coupling_matrices, own_matrices
 
 # Seconds. Over UDP nothing else tells that a client has gone.
 MAX_SILENCE = 600.0
@@ -20,7 +23,7 @@ MAX_SILENCE = 600.0
 
 @dataclass
 class Served:
-    """What the client did to the specimen, in SI."""
+    """What the client did to the specimens, in SI. A peak is the largest of any."""
 
     steps: int = 0
     peak_displacement: float = 0.0
@@ -33,7 +36,7 @@ class Server:
 
     def __init__(self, setup: Setup, address: Address) -> None:
         self._setup = setup
-        self._laboratory = VirtualLaboratory(setup.specimen, setup.actuator, setup.loop.dt)
+        self._laboratory = VirtualLaboratory(setup)
         self._listener = address.socket()
         try:
             # On Windows this option would let another program take the port.
@@ -101,23 +104,25 @@ class Server:
 
 
 class _Session:
-    """With one degree of freedom the client moves the specimen's end; with two, both its ends."""
+    """With one degree of freedom a specimen, the client moves each one's end; with two, both ends in turn."""
 
     def __init__(self, setup: Setup, laboratory: VirtualLaboratory, sizes: Sizes) -> None:
-        problem = sizes.problem(matrix=True)
-        if not problem and sizes.dofs > 2:
-            problem = "the specimen has one or two degrees of freedom"
+        problem, count = sizes.problem(matrix=True), len(setup.specimens)
+        if not problem and sizes.dofs not in (count, 2 * count):
+            problem = f"give one or two degrees of freedom for each specimen: {count} or {2 * count} in all"
         if problem:
             raise RunError(f"the client's sizes {sizes} are refused: {problem}")
         self._laboratory, self._sizes, self._dt = laboratory, sizes, setup.loop.dt
         self._metres, self._newtons = setup.link.metres, setup.link.newtons
-        self._signs = (1.0,) if sizes.dofs == 1 else (-1.0, 1.0)
-        self._stiffness = float(setup.specimen.spring.initial_stiffness) * self._metres / self._newtons
-        self._displacement = self._force = 0.0
-        self._earlier = (0.0, 0.0)
-        self._rates = (0.0, 0.0)
-        self._target: float | None = None
-        self._base = self._time = 0.0
+        self._both_ends = sizes.dofs > count
+        stiffness = (own_matrices(setup.specimens) + coupling_matrices(setup.coupling, count))[2]
+        ends = [[1, -1], [-1, 1]] if self._both_ends else [[1]]
+        self._stiffness = (np.kron(stiffness, ends) * self._metres / self._newtons).ravel().tolist()
+        self._readings = [Reading(0.0, 0.0)] * count
+        self._earlier = [(0.0, 0.0)] * count
+        self._motions = [(0.0, 0.0, 0.0)] * count
+        self._targets: list[float] | None = None
+        self._bases, self._time = (0.0,) * count, 0.0
         self.served = Served()
 
     def answer(self, request: tuple[float, ...]) -> list[float] | None:
@@ -129,7 +134,7 @@ class _Session:
             case code if code in range(Code.GET_ALL, Code.GET_TIME + 1):
                 return self._response()
             case Code.GET_INITIAL_STIFFNESS | Code.GET_TANGENT:
-                return [self._stiffness * row * column for column in self._signs for row in self._signs]
+                return self._stiffness
             case Code.GET_DAMPING | Code.GET_MASS:
                 # The measured force holds the specimen's damping and inertia already.
                 return [0.0]
@@ -140,35 +145,36 @@ class _Session:
         return None
 
     def _try(self, ctrl: tuple[float, ...]) -> None:
-        target = sum(sign * u for sign, u in zip(self._signs, ctrl, strict=False)) * self._metres
-        if not all(map(math.isfinite, (target, *ctrl))):
+        ends = ctrl[: self._sizes.dofs]
+        if self._both_ends:
+            self._bases, ends = ends[::2], ends[1::2]
+        targets = [(end - base) * self._metres for end, base in zip(ends, self._bases, strict=True)]
+        if not all(map(math.isfinite, (*targets, *ctrl))):
             raise RunError(f"the client's command for step {self.served.steps + 1} is not a finite number")
-        self._base = ctrl[0] if self._sizes.dofs == 2 else 0.0
         self._time = ctrl[-1] if self._sizes.ctrl_time else (self.served.steps + 1) * self._dt
-        if target != self._target:
-            x, self._force, _ = self._laboratory.trial(target)
-            assert x is not None
-            self._target, self._displacement = target, x
-            self._rates = backward_rates(x, self._earlier, self._dt)
+        if targets != self._targets:
+            self._targets, self._readings = targets, self._laboratory.trial(targets)
+            pairs = zip(
+                (reading.displacement or 0.0 for reading in self._readings), self._earlier, strict=True
+            )
+            self._motions = [(x, *backward_rates(x, earlier, self._dt)) for x, earlier in pairs]
 
     def _commit(self) -> None:
-        if self._target is None:
+        if self._targets is None:
             return
         self._laboratory.commit()
-        self._target, self._earlier = None, (self._displacement, self._earlier[0])
-        served = self.served
+        self._targets, served = None, self.served
+        for index, (x, _, _) in enumerate(self._motions):
+            self._earlier[index] = x, self._earlier[index][0]
+            served.peak_displacement = max(served.peak_displacement, abs(x))
+            served.peak_force = max(served.peak_force, abs(self._readings[index].force))
         served.steps += 1
-        served.peak_displacement = max(served.peak_displacement, abs(self._displacement))
-        served.peak_force = max(served.peak_force, abs(self._force))
         served.saturated = self._laboratory.saturated
 
     def _response(self) -> list[float]:
-        x, v, a = (value / self._metres for value in (self._displacement, *self._rates))
-        forces = [sign * self._force / self._newtons for sign in self._signs]
-        blocks = [[self._base, self._base + x], [0.0, v], [0.0, a], forces, [self._time]]
-        return [
-            value
-            for block, size in zip(blocks, self._sizes.daq, strict=True)
-            if size
-            for value in block[-size:]
-        ]
+        ends = []
+        for base, motion, reading in zip(self._bases, self._motions, self._readings, strict=True):
+            (x, v, a), force = (value / self._metres for value in motion), reading.force / self._newtons
+            ends += [(base, 0.0, 0.0, -force)] * self._both_ends + [(base + x, v, a, force)]
+        blocks = zip([*zip(*ends, strict=True), [self._time]], self._sizes.daq, strict=True)
+        return [value for block, size in blocks if size for value in block]

@@ -19,8 +19,8 @@ from swaylab.base.errors import InputError
 from swaylab.base.precision import float64
 from swaylab.estimation import adam
 from swaylab.estimation.problem import Problem
+from swaylab.hybrid.actuator import Actuator
 from swaylab.hybrid.partition import Reference
-from swaylab.hybrid.settings import Actuator
 from swaylab.hybrid.shaking import Shaking
 from swaylab.hybrid.substructure import NumericalSubstructure
 from swaylab.mechanics.system import Recurrent

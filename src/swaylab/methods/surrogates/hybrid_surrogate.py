@@ -1,7 +1,7 @@
 """The default surrogate as a method and a model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,13 +14,14 @@ from swaylab.base.errors import InputError
 from swaylab.base.precision import float64
 from swaylab.base.settings import Amount
 from swaylab.estimation.problem import Problem
+from swaylab.hybrid.actuator import Actuator, Delay
 from swaylab.hybrid.laboratory import VirtualLaboratory
-from swaylab.hybrid.settings import Actuator, Delay, Setup
+from swaylab.hybrid.settings import Setup
 from swaylab.hybrid.shaking import Shaking
 from swaylab.hybrid.substructure import NumericalSubstructure
 from swaylab.mechanics.system import Recurrent
 from swaylab.methods.surrogates import runs, through_loop
-from swaylab.methods.surrogates.base import Surrogate, direction
+from swaylab.methods.surrogates.base import Surrogate, direction, sole_specimen
 from swaylab.methods.surrogates.recurrence import (
     RecurrenceState,
     RecurrenceWeights,
@@ -128,12 +129,12 @@ class HybridSurrogate(Method):
             training = runs.recorded(problem)
         else:
             training = runs.varied(setup, runs.motions(problem), self.spread, self.seed)
-        actuator = Actuator(delay=self.delay, rate=setup.actuator.rate)
+        actuator = Actuator(delay=self.delay, rate=setup.actuators[0].rate)
         scales = through_loop.scales_of(training)
         weights, errors = through_loop.train(
             RecurrenceWeights.blank(len(scales.drift), self.lags, bool(self.delay)),
             training,
-            *_story(direction(problem.channels, setup.specimen)),
+            *_story(direction(problem.channels, sole_specimen(setup))),
             scales,
             _impulse_response(setup, actuator),
             self.steps,
@@ -166,6 +167,6 @@ def _story(direction: np.ndarray) -> tuple[int, float]:
 
 def _impulse_response(setup: Setup, actuator: Actuator) -> np.ndarray:
     """What is measured at each step after a single unit command. The controller's cubic spans four."""
-    laboratory = VirtualLaboratory(setup.specimen, actuator, setup.loop.dt)
+    laboratory = VirtualLaboratory(replace(setup, actuator=actuator))
     commands = np.eye(5 + int(actuator.delay / setup.loop.dt) if actuator.delay else 1)[0]
-    return np.array([laboratory.impose(1e-6 * command, 0.0).actual for command in commands]) / 1e-6
+    return np.array([laboratory.impose([1e-6 * command], 0.0)[0].actual for command in commands]) / 1e-6

@@ -10,13 +10,13 @@ from jaxtyping import Float
 
 from swaylab.base.errors import InputError, Notice
 from swaylab.estimation.problem import Problem
-from swaylab.hybrid.laboratory import CallbackLaboratory, VirtualLaboratory
+from swaylab.hybrid.laboratory import CallbackLaboratory
 from swaylab.hybrid.partition import Partition
 from swaylab.hybrid.problem import HybridProblem
 from swaylab.hybrid.settings import Setup
 from swaylab.hybrid.shaking import Shaking, at_steps, on_clock
 from swaylab.mechanics.springs import Bilinear
-from swaylab.methods.surrogates.base import Surrogate, direction
+from swaylab.methods.surrogates.base import Surrogate, direction, sole_specimen
 from swaylab.records.channels import ground, inputs, outputs
 from swaylab.records.record import Record
 from swaylab.solvers.response import as_signals
@@ -46,6 +46,7 @@ class Run:
 def setup_of(problem: Problem) -> Setup:
     if not isinstance(problem, HybridProblem):
         raise InputError("a surrogate is trained on a hybrid study; add [specimen] and [loop] tables")
+    sole_specimen(problem.setup)
     return problem.setup
 
 
@@ -64,7 +65,7 @@ def check(problem: Problem) -> None:
         )
     if not others and setup.structure and len(found) != setup.structure.dofs:
         raise InputError("channels: give the specimen's force too, or give only the ground")
-    direction(channels, setup.specimen)
+    direction(channels, sole_specimen(setup))
     if problem.options.initial == "fitted":
         raise InputError("records.initial: a surrogate learns from records that start at rest")
     for record in problem.train:
@@ -88,7 +89,7 @@ def recorded(problem: Problem) -> list[Run]:
     """The training records themselves, which are at full scale."""
     setup = setup_of(problem)
     (force,) = set(inputs(problem.channels)) - {ground(problem.channels)}
-    along, runs = direction(problem.channels, setup.specimen), []
+    along, runs = direction(problem.channels, sole_specimen(setup)), []
     for record, shaking in zip(problem.train, motions(problem), strict=True):
         if record.dt > setup.loop.dt * (1 + 1e-6):
             raise InputError(f"{record.name} has a step of {record.dt:g} s; record it at loop.dt or finer")
@@ -104,8 +105,8 @@ def recorded(problem: Problem) -> list[Run]:
 
 def specimen_warnings(runs: Sequence[Run], setup: Setup) -> Iterator[Notice]:
     """Whether the specimens of recorded runs vary enough, and are near the nominal one."""
-    ratios = np.array([run.stiffness for run in runs]) / setup.specimen.spring.initial_stiffness
-    ratios /= setup.specimen.length_scale
+    ratios = np.array([run.stiffness for run in runs]) / sole_specimen(setup).spring.initial_stiffness
+    ratios /= sole_specimen(setup).length_scale
     if np.ptp(ratios) < 0.05 * ratios.max():
         yield Notice(
             "not-identifiable",
@@ -136,10 +137,10 @@ def varied(setup: Setup, shakings: Sequence[Shaking], spread: float, seed: int) 
     scaled = [strong[run % len(strong)].scaled(amplitude) for run, amplitude in enumerate(amplitudes)]
     nominal = simulated(setup, scaled, factors.tolist())
     # With elastic specimens alone, the structure would never be seen at rest away from zero.
-    typical = np.median([np.abs(run.elongation).max() for run in nominal]) / setup.specimen.length_scale
-    stiffness = setup.specimen.spring.initial_stiffness
+    typical = np.median([np.abs(run.elongation).max() for run in nominal]) / sole_specimen(setup).length_scale
+    stiffness = sole_specimen(setup).spring.initial_stiffness
     spring = Bilinear(stiffness=stiffness, yield_force=stiffness * typical / 2, hardening=0.2)
-    yielding = replace(setup, specimen=setup.specimen.model_copy(update={"spring": spring}))
+    yielding = replace(setup, specimen=sole_specimen(setup).model_copy(update={"spring": spring}))
     return nominal + simulated(yielding, scaled[::3], factors[::3].tolist())
 
 
@@ -151,7 +152,7 @@ def model_fields(runs: Sequence[Run], problem: Problem) -> dict[str, Any]:
         "channels": {name: c for name, c in problem.channels.items() if c.measures != "force"},
         "options": problem.options,
         "ranges": dict(zip(outputs(problem.channels), largest.tolist(), strict=True)),
-        "specimen": setup.specimen,
+        "specimen": sole_specimen(setup),
         "dt": setup.loop.dt,
     }
 
@@ -159,10 +160,10 @@ def model_fields(runs: Sequence[Run], problem: Problem) -> dict[str, Any]:
 def replay(model: Surrogate, run: Run) -> Float[np.ndarray, "time place"]:
     """The model in closed loop with the run's own specimen, as far as the run shows it."""
     scale, stiffness = model.specimen.length_scale, run.stiffness
-    actuator = VirtualLaboratory(model.specimen, model.actuator, model.dt)
+    actuator = model.laboratory()
 
     def specimen(target: float, time: float) -> float:
-        step, elongation = round(time / model.dt), scale * actuator.impose(target, time).actual
+        step, elongation = round(time / model.dt), scale * actuator.impose([target], time)[0].actual
         return (run.force[step] + stiffness * (elongation - run.elongation[step])) / scale**2
 
     return model.run(run.shaking, CallbackLaboratory(specimen))[0]

@@ -1,0 +1,95 @@
+"""Where a specimen or a twin is attached to the structure: one row of B."""
+
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, NonNegativeInt, PlainValidator, model_validator
+
+from swaylab.base.errors import InputError
+from swaylab.base.settings import Measured, Settings, in_si
+from swaylab.mechanics.structures.assembled import Assembled
+from swaylab.mechanics.structures.base import output
+from swaylab.mechanics.structures.matrices import Matrices
+from swaylab.records.channels import Channel
+
+Metres = Annotated[float, Measured("m")]
+Dof = Annotated[NonNegativeInt, BeforeValidator(lambda dof: 0 if dof == "ground" else dof)]
+# A plain number for a translation, and the length of the lever for a rotation.
+Weight = Annotated[float, PlainValidator(lambda weight: in_si(weight, "m"))]
+
+
+class Mounting(Settings):
+    """Across a `story`, which on a building is along `direction` at `plan`; or on `dofs`.
+
+    Those count from 1, and 0 is the ground. The elongation is the motion of one, the second's less the
+    first's, or their sum with `weights`.
+    """
+
+    story: NonNegativeInt | None = None
+    direction: str | None = None
+    plan: tuple[Metres, Metres] | None = None
+    dofs: tuple[Dof, ...] | None = Field(None, min_length=1)
+    weights: tuple[Weight, ...] | None = None
+
+    @classmethod
+    def expand(cls, table: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(table.get("dofs"), int):
+            table["dofs"] = [table["dofs"]]
+        return table
+
+    @model_validator(mode="after")
+    def _is_one_place(self) -> Self:
+        if self.dofs is None:
+            if self.weights is not None:
+                raise ValueError("weights needs dofs, one for each weight")
+            if self.story is None:
+                raise ValueError("give story or dofs")
+        elif any(key is not None for key in (self.story, self.direction, self.plan)):
+            raise ValueError("dofs replaces story, direction and plan; give one or the other")
+        elif len(self._weights()) != len(self.dofs):
+            raise ValueError(f"give weights, one for each of the {len(self.dofs)} dofs")
+        return self
+
+    def channel(self, name: str) -> Channel | None:
+        """The sensor that would read its story's drift."""
+        if self.story is None:
+            return None
+        drift = output("displacement", self.story, "relative", "story").to_table()
+        try:
+            return Channel(**drift, direction=self.direction, plan=self.plan)
+        except InputError as error:
+            raise InputError(str(error).replace("Channel", name, 1)) from None
+
+    def row(self, structure: Assembled, name: str) -> np.ndarray:
+        """Its elongation for a unit displacement of each of the assembly's degrees of freedom."""
+        if drift := self.channel(name):
+            row = probed(structure, drift, f"{name}.story is {self.story}")
+        else:
+            pairs = zip(self.dofs or (), self._weights(), strict=True)
+            row = sum(weight * _freedom(structure, dof, name) for dof, weight in pairs)
+        if not np.any(row):
+            raise InputError(f"{name} is never stretched where it stands; check its place")
+        return row
+
+    def _weights(self) -> tuple[float, ...]:
+        return self.weights or (-1.0, 1.0)[-len(self.dofs or ()) :]
+
+
+def probed(structure: Assembled, channel: Channel, given: str = "") -> np.ndarray:
+    """A sensor's row, written out in full. `given` says in an error what placed it."""
+    try:
+        structure.check({"it": channel})
+    except InputError as error:
+        raise InputError(f"{given}, but {str(error).partition(': ')[2] or error}") from None
+    row = np.zeros(len(structure.assemble().inverse_mass.matrix()[0]))
+    for dof, weight in structure.probe(channel).items():
+        row[dof] = np.squeeze(weight)
+    return row
+
+
+def _freedom(structure: Assembled, dof: int, name: str) -> np.ndarray:
+    if dof and isinstance(structure, Matrices):
+        return probed(structure, output("displacement", dof, "relative"), f"{name}.dofs has {dof}")
+    if dof > structure.dofs:
+        raise InputError(f"{name}.dofs has {dof}, but the structure has only {structure.dofs}")
+    return np.arange(1, structure.dofs + 1) == dof
