@@ -216,6 +216,24 @@ def test_the_results_are_written_and_an_earlier_test_is_kept(tmp_path):
     assert (tmp_path / "report.1.html").read_text() == page
 
 
+@pytest.mark.parametrize(
+    ("compensator", "words"),
+    [
+        (
+            "none",
+            ["tripped after", "growing oscillation", "a delay of 14 ms and no compensator", "left is 14"],
+        ),
+        ("ats", ["ran to its end", "a delay of 14 ms and the adaptive", "left is 0.", "Tracking error"]),
+    ],
+)
+def test_the_page_says_first_how_the_test_ended_and_what_became_of_the_delay(tmp_path, compensator, words):
+    rig = rigged(delay=0.014, expected_delay=0.014, compensator=compensator, max_force=1e7, stroke=1)
+    hybrid_test(rig, quake(), output=tmp_path)
+    page = (tmp_path / "report.html").read_text().partition("</header>")[2].replace("is -", "is ")
+    places = [page.index(text) for text in words]
+    assert places == sorted(places) and places[0] < 100
+
+
 def test_the_motion_is_never_overwritten(tmp_path):
     write_record(quake(), tmp_path / "history.csv")
     with pytest.raises(InputError, match="is an input"):

@@ -1,6 +1,5 @@
 import json
 import math
-import shutil
 import socket
 import struct
 import subprocess
@@ -205,13 +204,28 @@ def test_opensees_drives_the_laboratory_as_its_own_element(opensees, scheme, end
 
 @pytest.mark.slow
 def test_the_client_drives_an_opensees_adapter(opensees):
-    if (
-        not shutil.which("unshare")
-        or subprocess.run(["unshare", "-rn", "true"], capture_output=True).returncode
-    ):
+    if not peer.can_be_confined():
         pytest.skip("an adapter listens on every interface, and no network namespace can confine it here")
     targets = (0.01 * np.sin(np.arange(1, 100) / 7)).tolist()
     laboratory = VirtualLaboratory(STEEL)
     expected = [laboratory.impose([target], 0)[0].force for target in targets]
     forces = peer.start("drive_adapters", targets, confined=True, timeout=300)
     np.testing.assert_allclose([forces["tcp"], forces["udp"]], [expected] * 2, atol=0.01)
+
+
+@pytest.mark.slow
+def test_opensees_drives_two_actuators_as_its_own_elements(opensees):
+    address, served = start_lab(peer.two_steel_specimens())
+    remote, own = peer.start("shake_two_stories", address), peer.start("shake_two_stories")
+    assert np.abs(np.diff(own, prepend=0)).max(axis=0).min() > peer.YIELD_FORCE / peer.STIFFNESS
+    np.testing.assert_allclose(remote, own, rtol=0, atol=1e-9)
+    assert served.result(30).steps == 300
+
+
+@pytest.mark.slow
+def test_two_actuators_against_an_opensees_adapter_move_as_in_process(opensees):
+    if not peer.can_be_confined():
+        pytest.skip("an adapter listens on every interface, and no network namespace can confine it here")
+    motion = peer.start("hybrid_tests_with_adapters", confined=True, timeout=600)
+    assert np.abs(motion["own"]).max() > 0.01
+    np.testing.assert_allclose([motion["tcp"], motion["udp"]], [motion["own"]] * 2, rtol=0, atol=1e-8)

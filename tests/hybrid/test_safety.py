@@ -144,6 +144,30 @@ def test_an_unsafe_test_never_connects(monkeypatch, setup, options, words):
         hybrid_test(setup, quake(), connect="tcp://127.0.0.1:1", **options)
 
 
+@pytest.mark.parametrize("actuator", [{"stroke": 0.004}, {"delay": 0.014, "stroke": 1, "max_force": 1e7}])
+def test_a_failed_rehearsal_stops_the_test_before_it_connects(monkeypatch, tmp_path, actuator):
+    monkeypatch.setattr("swaylab.jobs.hybrid.RemoteLaboratory", lambda *_: pytest.fail("it connected"))
+    with pytest.raises(RunError, match=r"nothing was sent: .*--ignore-rehearsal"):
+        hybrid_test(rigged(**actuator), quake(), connect="tcp://127.0.0.1:1", output=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_rehearsal_may_be_ignored_and_the_interlocks_still_hold(tmp_path, cli):
+    (tmp_path / "study.toml").write_text(STUDY.replace('"50 mm"', '"0.2 mm"'))
+    write_record(quake(duration=1), tmp_path / "quake.csv")
+    address, served = start_lab()
+    words = "hybrid", tmp_path / "study.toml", tmp_path / "quake.csv", "-o", tmp_path, "--connect", address
+    assert cli(*words).status == 1 and not (tmp_path / "history.csv").exists()
+    assert cli(*words, "--ignore-rehearsal").status == 1
+    assert json.loads((tmp_path / "result.json").read_text())["trip"]["cause"] == "stroke"
+    assert 0 < served.result(30).peak_displacement <= 2e-4
+
+
+def test_a_sensor_s_noise_at_rest_does_not_freeze_the_force():
+    noise = iter(np.random.default_rng(0).normal(0, 3e-5, 1000))
+    assert not hybrid_test(SETUP, quake(), scale=0, connect=lambda x, time: (next(noise), 0.0)).stop
+
+
 def test_a_history_that_cannot_be_written_trips(tmp_path):
     with pytest.raises(Trip, match="cannot write the history"):
         HistoryFile(tmp_path / "gone", [])([0.0] * 4)

@@ -2,11 +2,13 @@
 
 import fcntl
 import json
+import shutil
 import socket
 import struct
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -72,48 +74,131 @@ def shake(integrator, address=None, ends=1):
     return motion
 
 
-def adapter(port, udp):
-    """The specimen behind an `adapter` element, which listens on every interface."""
+def _stories(ops, count):
+    """Nodes 0 to `count`, of which the first is fixed, and the specimen's material."""
+    _begin(ops)
+    ops.node(0, 0.0)
+    ops.fix(0, 1)
+    for floor in range(1, count + 1):
+        ops.node(floor, 0.0, "-mass", MASS)
+    ops.uniaxialMaterial("Steel02", 1, YIELD_FORCE, STIFFNESS, HARDENING, 15.0, 0.925, 0.15)
+
+
+def shake_two_stories(address=None):
+    """Both floors' motion, with a specimen in each story: in OpenSees, or behind one `genericClient`."""
+    import openseespy.opensees as ops
+
+    _stories(ops, 2)
+    ops.uniaxialMaterial("Elastic", 2, FRAME)
+    for story in (1, 2):
+        ops.element("zeroLength", 10 + story, story - 1, story, "-mat", 2, "-dir", 1)
+        if not address:
+            ops.element("zeroLength", story, story - 1, story, "-mat", 1, "-dir", 1)
+    if address:
+        server = "-server", int(address.rpartition(":")[2]), "127.0.0.1"
+        udp = ["-udp", "-dataSize", 64] * address.startswith("udp")
+        ops.element("genericClient", 1, "-node", 0, 1, 1, 2, *["-dof", 1] * 4, *server, *udp)
+    ops.timeSeries("Trig", 1, 0.0, 100.0, 0.4, "-factor", 2000.0)
+    ops.pattern("UniformExcitation", 1, 1, "-accel", 1)
+    ops.algorithm("Linear")
+    ops.integrator("NewmarkExplicit", 0.5)
+    ops.analysis("Transient")
+    motion = []
+    for _ in range(300):
+        assert ops.analyze(1, DT) == 0
+        motion.append([ops.nodeDisp(floor, 1) for floor in (1, 2)])
+    ops.wipe()
+    return motion
+
+
+def adapter(port, udp, count):
+    """So many specimens behind an `adapter` element, which listens on every interface."""
     import openseespy.opensees as ops
 
     assert _only_loopback(), "start this job confined"
-    _specimen_between_two_nodes(ops)
-    ops.element("zeroLength", 1, 1, 2, "-mat", 1, "-dir", 1)
-    ops.element("adapter", 2, "-node", 2, "-dof", 1, "-stif", 1e10, port, *["-udp"] * udp)
+    _stories(ops, count)
+    nodes = range(1, count + 1)
+    for node in nodes:
+        ops.element("zeroLength", node, 0, node, "-mat", 1, "-dir", 1)
+    penalty = (1e10 * np.eye(count)).ravel().tolist()
+    ops.element(
+        "adapter", 99, "-node", *nodes, *["-dof", 1] * count, "-stif", *penalty, port, *["-udp"] * udp
+    )
     ops.algorithm("Newton")
     ops.integrator("LoadControl", 1.0)
     ops.analysis("Static")
     ops.analyze(10**6)
 
 
-def drive_adapters(targets):
-    """The forces in SI that our client reads from an adapter, over TCP and over UDP."""
+def _with_adapters(count, use):
+    """What `use(address)` returns with an adapter over TCP, and with one over UDP."""
     from swaylab.base.errors import RunError
-    from swaylab.hybrid.openfresco.client import RemoteLaboratory
-    from swaylab.hybrid.openfresco.wire import Address
-    from swaylab.hybrid.settings import Link
 
     assert _only_loopback(), "start this job confined"
     with socket.socket() as control:
         set_flags, up = 0x8914, 1
         fcntl.ioctl(control, set_flags, struct.pack("16sH22x", b"lo", up))
-    link, forces = Link(length_unit="mm", force_unit="kN", peer="adapter"), {}
+    found = {}
     for port, scheme in enumerate(["tcp", "udp"], 8090):
-        words = [sys.executable, __file__, "adapter", json.dumps([port, scheme == "udp"])]
+        words = [sys.executable, __file__, "adapter", json.dumps([port, scheme == "udp", count])]
         server = subprocess.Popen(words, stdout=subprocess.DEVNULL)
         try:
             for _ in range(600):
                 try:
-                    laboratory = RemoteLaboratory(Address(scheme, "127.0.0.1", port), link, DT)
+                    found[scheme] = use(f"{scheme}://127.0.0.1:{port}")
                     break
                 except RunError:
                     time.sleep(0.1)
-            forces[scheme] = [laboratory.impose([target], 0.0)[0].force for target in targets]
-            laboratory.close()
             server.wait(30)
         finally:
             server.kill()
-    return forces
+    return found
+
+
+def drive_adapters(targets):
+    """The forces in SI that our client reads from an adapter."""
+    from swaylab.hybrid.openfresco.client import RemoteLaboratory
+    from swaylab.hybrid.openfresco.wire import Address
+    from swaylab.hybrid.settings import Link
+
+    def forces(address):
+        link = Link(length_unit="mm", force_unit="kN", peer="adapter")
+        with closing(RemoteLaboratory(Address.parse(address), link, DT)) as laboratory:
+            return [laboratory.impose([target], 0.0)[0].force for target in targets]
+
+    return _with_adapters(1, forces)
+
+
+def two_steel_specimens(peer="openfresco"):
+    """A hybrid test of a frame whose first two stories each hold the Steel02 specimen."""
+    from hybrid_braces import braced
+
+    from swaylab import Link
+
+    steel = {"stiffness": 1e6 * STIFFNESS, "yield_force": 1e3 * YIELD_FORCE, "hardening": HARDENING}
+    link = Link(length_unit="mm", force_unit="kN", peer=peer, timeout=60)
+    return braced(dict.fromkeys((1, 2), {"spring": "menegotto-pinto", **steel}), DT, link=link)
+
+
+def hybrid_tests_with_adapters():
+    """The floors' motion in that test: with the specimens behind an adapter, and in this process."""
+    from hybrid_rigs import quake
+
+    import swaylab
+
+    def motion(address=None):
+        outcome = swaylab.hybrid_test(two_steel_specimens("adapter"), quake(duration=3), connect=address)
+        assert not outcome.stop, outcome.stop
+        return outcome.history.motion.tolist()
+
+    return {"own": motion(), **_with_adapters(2, motion)}
+
+
+def can_be_confined():
+    return (
+        shutil.which("unshare")
+        and not subprocess.run(["unshare", "-rn", "true"], capture_output=True).returncode
+    )
 
 
 def _only_loopback():

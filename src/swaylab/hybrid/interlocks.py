@@ -62,7 +62,8 @@ class _Guard:
         self._dt = loop.dt
         self._command = self._peak = 0.0
         self._growth = growth
-        self._still_displacement, self._still_force = _Unchanged(), _Unchanged()
+        self._still_displacement = _Unchanged()
+        self._force_by_command, self._force_by_sensor = _Unchanged(), _Unchanged()
         self._lagging = 0
 
     def before(self, command: float) -> None:
@@ -93,9 +94,11 @@ class _Guard:
             self._lagging = self._lagging + 1 if moved else 0
             if self._lagging > max(3, MAX_LAG / self._dt):
                 raise Trip("frozen", f"the measured displacement is frozen at {displacement * 1e3:.4g} mm")
-        position = self._command if displacement is None else displacement
-        # A specimen that slides keeps one force, but only until it turns back.
-        if min(self._still_force.moves(force, position)) > real:
+        # A specimen that slides keeps one force, but only until it turns back. A sensor's noise is no turn.
+        turn = min(self._force_by_command.moves(force, self._command))
+        if displacement is not None:
+            turn = min(turn, *self._force_by_sensor.moves(force, displacement))
+        if turn > real:
             raise Trip("frozen", f"the measured force is frozen at {force / 1e3:.4g} kN")
 
 
@@ -116,6 +119,7 @@ class _Unchanged:
         if signal != self._signal:
             self._signal, self._lowest, self._highest = signal, position, position
             self._rise = self._fall = 0.0
+            return 0.0, 0.0
         self._lowest, self._highest = min(self._lowest, position), max(self._highest, position)
         self._rise = max(self._rise, position - self._lowest)
         self._fall = max(self._fall, self._highest - position)

@@ -8,6 +8,7 @@ fits better, the twins take its law, and the memory that this law would have lef
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from jaxtyping import Float
@@ -17,6 +18,7 @@ from swaylab.hybrid.laboratory import Reading
 from swaylab.hybrid.law_search import LawSearch
 from swaylab.hybrid.openfresco.messages import backward_rates
 from swaylab.hybrid.replay import Replay
+from swaylab.hybrid.sensor_noise import SensorNoise
 from swaylab.hybrid.settings import Setup
 from swaylab.hybrid.specimen import Specimen
 from swaylab.mechanics.springs.base import stacked
@@ -26,8 +28,6 @@ from swaylab.solvers.online import Online
 SPACING = 0.004
 # Readings replayed in a step: so many for each millisecond that it lasts, within these limits.
 PACE, FEWEST, MOST = 48, 48, 512
-# Learning begins once the force and the displacement each have so many times the power of their noise.
-CLEAR = 30.0
 # No law is taken to fit closer than this share of the largest force.
 CLOSEST = 0.003
 
@@ -74,7 +74,7 @@ class Learner:
         self._every = max(1, round(SPACING / self._dt))
         self._chunk = min(max(round(PACE * 1e3 * self._dt), FEWEST), MOST)
         self._readings = np.zeros((expected.shape[1] // self._every + self._chunk, 3 + 2 * twins))
-        self._noise = _Noise()
+        self._noise = SensorNoise()
         self._steps = self._count = self._replayed = self._updates = 0
         self._sums, self._commands = (0.0, 0.0, 0.0), (0.0, 0.0)
         self._twins: tuple[Sequence[float], Sequence[float]] = [0.0] * twins, [0.0] * twins
@@ -89,6 +89,11 @@ class Learner:
         self._state, self._outputs = self._replay(self._replay.rest, np.zeros(inputs))
         self.values: list[float] = self._search.values(self._search.current).tolist()
         self.news = np.r_[0.0, self.values, np.zeros(len(self._outputs) - candidates**2)]
+
+    @classmethod
+    def of(cls, setup: Setup, expected: Float[np.ndarray, "specimen step"]) -> Self | None:
+        """None if the study has nothing to learn."""
+        return cls(setup, expected) if setup.updating and setup.updating.parameters != () else None
 
     def update(self, commands: Sequence[float], readings: Sequence[Reading], twins: Sequence[float]) -> None:
         """`twins` are their elongations at this step, at full scale."""
@@ -132,8 +137,8 @@ class Learner:
             self._specimen.length_scale,
         )
         rates = ((x - earlier) / (scale * self._dt) for x, earlier in zip(last, before, strict=True))
+        drift = self._noise.steadied(force, drift, rate)
         self._readings[self._count] = [force, drift, *(x / scale for x in last), rate, *rates]
-        self._noise.add(self._readings[max(self._count - 3, 0) : self._count + 1, :2])
         self._sums, self._count = (0.0, 0.0, 0.0), self._count + 1
         return True
 
@@ -143,7 +148,7 @@ class Learner:
         if not np.isfinite(memory).all():
             products = math.nan * products
         try:
-            if search.iterate(products, self._count, CLOSEST * noise.peak_force, noise.squares[0] / 2):
+            if search.iterate(products, self._count, CLOSEST * noise.force.peak, noise.force.squares / 2):
                 self.values, self._updates = search.values(search.current).tolist(), self._updates + 1
                 self.news = np.concatenate(([1.0], self.values, memory))
         except (ArithmeticError, np.linalg.LinAlgError) as error:
@@ -153,21 +158,3 @@ class Learner:
 
     def _take_candidates(self) -> None:
         self._candidates = self._search.values(self._search.candidates).T.ravel()
-
-
-class _Noise:
-    """Sums of squares of the force and the displacement, and of the white noise in each."""
-
-    # A third difference all but removes the signal, and these weights keep the noise's power.
-    DIFFERENCE = np.array([-1, 3, -3, 1]) / math.sqrt(20)
-
-    def __init__(self) -> None:
-        self.squares, self._noise = np.zeros((2, 2))
-        self.peak_force, self.cleared, self._count = 0.0, False, 0
-
-    def add(self, latest: Float[np.ndarray, "reading 2"]) -> None:
-        self.squares += latest[-1] ** 2
-        self.peak_force, self._count = max(self.peak_force, abs(latest[-1, 0])), self._count + 1
-        if not self.cleared and len(latest) == len(self.DIFFERENCE):
-            self._noise += (self.DIFFERENCE @ latest) ** 2
-            self.cleared = self._count >= 16 and bool((self.squares > CLEAR * self._noise).all())

@@ -62,8 +62,9 @@ def limits_passed(setup: Setup, ideal: History) -> Iterator[Notice]:
 
 def virtual_trip(setup: Setup, substructure: NumericalSubstructure, expected: np.ndarray) -> Iterator[Notice]:
     """Before a real test: the same one in the study's virtual laboratory, with its delay and noise."""
-    learner = Learner(setup, expected) if setup.updating else None
-    history = run_unattended(setup, substructure, None, Interlocks(setup, expected), learner)
+    history = run_unattended(
+        setup, substructure, None, Interlocks(setup, expected), Learner.of(setup, expected)
+    )
     if history.trip:
         yield Notice(
             "limit", f"in the virtual laboratory it trips at {history.time[-1]:.4g} s: {history.trip}"

@@ -25,7 +25,7 @@ class Updating(Settings):
 
     twins: tuple[Mounting, ...] = Field(min_length=1, max_length=MAX_TWINS)
     specimen: PositiveInt = 1
-    parameters: tuple[str, ...] | None = Field(None, min_length=1)
+    parameters: tuple[str, ...] | None = None
     max_ratio: float = Field(3.0, gt=1, le=100)
 
     if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Updating(Settings):
     def learned(self, specimen: Specimen) -> list[str]:
         """The names of the parameters to learn. Unless it is named, a dashpot of zero stays so."""
         chosen = [name for name in _learnable(specimen) if name != "damping" or specimen.damping]
-        return list(dict.fromkeys(self.parameters or chosen))
+        return list(dict.fromkeys(chosen if self.parameters is None else self.parameters))
 
     def copies(self, specimen: Specimen) -> list[Specimen]:
         """The nominal twins. One on a story has the specimen's direction and plan, unless it has its own."""

@@ -121,7 +121,7 @@ def hybrid_test(
             substructure,
             laboratory,
             Interlocks(setup, expected),
-            learner=Learner(setup, expected) if setup.updating else None,
+            learner=Learner.of(setup, expected),
             record=file if folder else lambda row: None,
             paced=bool(address),
         )

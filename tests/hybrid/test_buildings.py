@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from hybrid_rigs import quake
+
+import swaylab
+from swaylab import InputError, Record, hybrid_test
+from swaylab.scoring.scores import nrmse
+
+BUILDING = """
+[structure]
+kind = "building"
+stories = 2
+height = "3 m"
+mass = "20 t"
+plan = ["10 m", "6 m"]
+bending = false
+overturning = false
+damping = "20 kN s/m"
+x = { stiffness = "9 MN/m" }
+y = { stiffness = "12 MN/m" }
+twist = { stiffness = "200 MN/m", damping = "300 kN s/m" }
+[channels]
+east = { at = "ground", unit = "m/s2" }
+north = { at = "ground", unit = "m/s2", direction = "y" }
+"""
+BRACES = """
+[[specimen]]
+stiffness = "4 MN/m"
+[[specimen]]
+stiffness = "5 MN/m"
+story = 2
+direction = "y"
+plan = ["5 m", "0 m"]
+[loop]
+dt = "2 ms"
+"""
+BOTH = Record.from_arrays({"east": quake(0)["ag"].values, "north": quake(1)["ag"].values}, 0.01, "m/s2")
+
+
+def study(folder, text):
+    (folder / "study.toml").write_text(text)
+    return folder / "study.toml"
+
+
+@pytest.mark.slow
+def test_braces_in_two_directions_stiffen_and_twist_a_building(tmp_path):
+    outcome = hybrid_test(study(tmp_path, BUILDING + BRACES), BOTH, output=tmp_path / "test")
+    written = swaylab.read(tmp_path / "test" / "history.csv")
+    assert outcome.errors["nrmse"] < 0.2 and not outcome.warnings
+
+    # Along x the brace is at the centre, so it only stiffens its story.
+    stiffer = BUILDING.replace('"9 MN/m"', '["13 MN/m", "9 MN/m"]')
+    whole = swaylab.simulate(study(tmp_path, stiffer), BOTH)
+    for name in ("floor.1.x.displacement", "floor.2.x.displacement"):
+        assert nrmse(whole[name].values, written[name].values[::5]) < 0.002
+    # Along y it is at the edge, which the twist that it causes holds back.
+    centre = written["floor.2.y.displacement"].values - written["floor.1.y.displacement"].values
+    assert 0.3 < np.std(written["actuator.2.command"].values) / np.std(centre) < 0.8
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('["5 m", "0 m"]', '["50 m", "0 m"]', "specimen.2.* outside the building"),
+        ('story = 2\ndirection = "y"', 'story = 2\ndirection = "up"', "specimen.2.direction"),
+        ('y = { stiffness = "12 MN/m" }', "", "give values for story.1.y.stiffness"),
+    ],
+)
+def test_a_brace_with_no_place_is_refused(tmp_path, old, new, words):
+    with pytest.raises(InputError, match=words):
+        hybrid_test(study(tmp_path, (BUILDING + BRACES).replace(old, new)), BOTH)
