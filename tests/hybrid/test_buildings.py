@@ -18,7 +18,7 @@ overturning = false
 damping = "20 kN s/m"
 x = { stiffness = "9 MN/m" }
 y = { stiffness = "12 MN/m" }
-twist = { stiffness = "200 MN/m", damping = "300 kN s/m" }
+twist = { stiffness = "200 MN m/rad", damping = "300 kN m s/rad" }
 [channels]
 east = { at = "ground", unit = "m/s2" }
 north = { at = "ground", unit = "m/s2", direction = "y" }
@@ -34,7 +34,9 @@ plan = ["5 m", "0 m"]
 [loop]
 dt = "2 ms"
 """
-BOTH = Record.from_arrays({"east": quake(0)["ag"].values, "north": quake(1)["ag"].values}, 0.01, "m/s2")
+BOTH = Record.from_arrays(
+    {"east": quake(0)["ag"].values, "north": quake(1)["ag"].values}, 0.01, {"east": "m/s2", "north": "m/s2"}
+)
 
 
 def study(folder, text):

@@ -66,7 +66,7 @@ def test_the_law_stays_within_its_bounds():
     outcome = run(with_twins("bilinear", DT, max_ratio=1.1))
     ratios = outcome.history.learning.values["stiffness"] / NOMINAL["stiffness"]
     assert ratios.min() == pytest.approx(1 / 1.1) and ratios.max() <= 1.1 + 1e-12
-    assert "stiffness" in next(w.message for w in outcome.warnings if w.code == "at-bound")
+    assert "stiffness" in next(w.message for w in outcome.warnings if w.code == "update-bound")
 
 
 def test_a_failed_update_keeps_the_last_good_values_and_is_logged():

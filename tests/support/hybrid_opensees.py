@@ -177,7 +177,7 @@ def two_steel_specimens(peer="openfresco"):
 
     steel = {"stiffness": 1e6 * STIFFNESS, "yield_force": 1e3 * YIELD_FORCE, "hardening": HARDENING}
     link = Link(length_unit="mm", force_unit="kN", peer=peer, timeout=60)
-    return braced(dict.fromkeys((1, 2), {"spring": "menegotto-pinto", **steel}), DT, link=link)
+    return braced({story: {"spring": "menegotto-pinto", **steel} for story in (1, 2)}, DT, link=link)
 
 
 def hybrid_tests_with_adapters():

@@ -8,6 +8,7 @@ fits better, the twins take its law, and the memory that this law would have lef
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import add
 from typing import Self
 
 import numpy as np
@@ -56,7 +57,7 @@ class Learning:
             yield Notice("update-failed", message)
         if self.at_bounds:
             held = f"updating.max_ratio holds back the learned {listed(self.at_bounds, 6)}"
-            yield Notice("at-bound", f"{held}; check the nominal specimen, or raise it")
+            yield Notice("update-bound", f"{held}; check the nominal specimen, or raise it")
 
 
 class Learner:
@@ -76,7 +77,7 @@ class Learner:
         self._readings = np.zeros((expected.shape[1] // self._every + self._chunk, 3 + 2 * twins))
         self._noise = SensorNoise()
         self._steps = self._count = self._replayed = self._updates = 0
-        self._sums, self._commands = (0.0, 0.0, 0.0), (0.0, 0.0)
+        self._sums, self._commands = [0.0] * 4, (0.0, 0.0)
         self._twins: tuple[Sequence[float], Sequence[float]] = [0.0] * twins, [0.0] * twins
         self._failures: list[tuple[float, str]] = []
 
@@ -120,26 +121,20 @@ class Learner:
         """Whether this step completes an averaged reading."""
         # The command's rates have none of a sensor's noise.
         rate, acceleration = backward_rates(command, self._commands, self._dt)
-        drift = command if reading.displacement is None else reading.displacement
+        measured = command if reading.displacement is None else reading.displacement
         force = reading.force - self._specimen.mass * acceleration
-        self._sums = self._sums[0] + force, self._sums[1] + drift, self._sums[2] + rate
+        self._sums = list(map(add, self._sums, (force, command, measured, rate)))
         # The integrator has yet to take the twins to this step, so their history ends at the one before.
         last, before = self._twins
-        self._commands, self._twins, self._steps = (
-            (command, self._commands[0]),
-            (twins, last),
-            self._steps + 1,
-        )
+        self._commands, self._twins = (command, self._commands[0]), (twins, last)
+        self._steps += 1
         if self._steps % self._every:
             return False
-        (force, drift, rate), scale = (
-            (total / self._every for total in self._sums),
-            self._specimen.length_scale,
-        )
+        force, command, measured, rate = (total / self._every for total in self._sums)
+        drift, scale = self._noise.steadied(force, command, measured, rate), self._specimen.length_scale
         rates = ((x - earlier) / (scale * self._dt) for x, earlier in zip(last, before, strict=True))
-        drift = self._noise.steadied(force, drift, rate)
         self._readings[self._count] = [force, drift, *(x / scale for x in last), rate, *rates]
-        self._sums, self._count = (0.0, 0.0, 0.0), self._count + 1
+        self._sums, self._count = [0.0] * 4, self._count + 1
         return True
 
     def _conclude(self) -> None:

@@ -1,8 +1,10 @@
 """Where a specimen or a twin is attached to the structure: one row of B."""
 
+from collections.abc import Collection
 from typing import Annotated, Any, Self
 
 import numpy as np
+from jaxtyping import Float
 from pydantic import BeforeValidator, Field, NonNegativeInt, PlainValidator, model_validator
 
 from swaylab.base.errors import InputError
@@ -63,7 +65,7 @@ class Mounting(Settings):
     def row(self, structure: Assembled, name: str) -> np.ndarray:
         """Its elongation for a unit displacement of each of the assembly's degrees of freedom."""
         if drift := self.channel(name):
-            row = probed(structure, drift, f"{name}.story is {self.story}")
+            row = _placed(structure, drift, f"{name}.story is {self.story}")
         else:
             pairs = zip(self.dofs or (), self._weights(), strict=True)
             row = sum(weight * _freedom(structure, dof, name) for dof, weight in pairs)
@@ -75,21 +77,30 @@ class Mounting(Settings):
         return self.weights or (-1.0, 1.0)[-len(self.dofs or ()) :]
 
 
-def probed(structure: Assembled, channel: Channel, given: str = "") -> np.ndarray:
-    """A sensor's row, written out in full. `given` says in an error what placed it."""
+def probed(structure: Assembled, channels: Collection[Channel]) -> Float[np.ndarray, "channel dof"]:
+    """The sensors' rows, written out in full."""
+    rows = np.zeros((len(channels), len(structure.matrices().mass)))
+    for row, channel in zip(rows, channels, strict=True):
+        for dof, weight in structure.probe(channel).items():
+            row[dof] = np.squeeze(weight)
+    return rows
+
+
+def _placed(structure: Assembled, channel: Channel, given: str) -> np.ndarray:
+    """One sensor's row, if it has a place. `given` says in an error what put it there."""
     try:
         structure.check({"it": channel})
     except InputError as error:
-        raise InputError(f"{given}, but {str(error).partition(': ')[2] or error}") from None
-    row = np.zeros(len(structure.assemble().inverse_mass.matrix()[0]))
-    for dof, weight in structure.probe(channel).items():
-        row[dof] = np.squeeze(weight)
-    return row
+        problem = str(error).partition(": ")[2].replace(', or "ground"', "").replace("at must", "it must")
+        raise InputError(f"{given}, but {problem.replace('remove the channel', 'move it')}") from None
+    return probed(structure, [channel])[0]
 
 
 def _freedom(structure: Assembled, dof: int, name: str) -> np.ndarray:
-    if dof and isinstance(structure, Matrices):
-        return probed(structure, output("displacement", dof, "relative"), f"{name}.dofs has {dof}")
+    if not dof:
+        return np.zeros(())
+    if isinstance(structure, Matrices):
+        return _placed(structure, output("displacement", dof, "relative"), f"{name}.dofs has {dof}")
     if dof > structure.dofs:
         raise InputError(f"{name}.dofs has {dof}, but the structure has only {structure.dofs}")
     return np.arange(1, structure.dofs + 1) == dof

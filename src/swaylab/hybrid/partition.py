@@ -112,7 +112,7 @@ class Partition:
 
     @cached_property
     def floor_rows(self) -> Rows:
-        return np.array([probed(self.structure, channel) for channel in self.floor_channels.values()])
+        return probed(self.structure, self.floor_channels.values())
 
     def numerical_system(self) -> Assembly:
         """The structure less its specimens, under their forces and then the ground's accelerations.

@@ -1,7 +1,8 @@
 """How noisy a specimen's readings are, judged from the readings themselves as they come."""
 
-# Readings have cleared their noise once there are so many, with so many times its power.
-FEWEST, CLEAR = 16, 30.0
+# Readings have cleared their noise once there are so many, with so many times its power in the force and in
+# the displacement.
+FEWEST, CLEAR = 16, (5.0, 30.0)
 # A move of up to so many standard deviations may be noise.
 JITTER = 5.0
 
@@ -26,20 +27,26 @@ class Signal:
 
 class SensorNoise:
     def __init__(self) -> None:
-        self.force, self.displacement = Signal(), Signal()
+        self.force, self._displacement, self._tracking = Signal(), Signal(), Signal()
         self.cleared, self._count, self._steady = False, 0, 0.0
 
-    def steadied(self, force: float, displacement: float, rate: float) -> float:
-        """Note a reading. Its displacement is held if it runs against the commanded `rate` by mere noise.
+    def steadied(self, force: float, command: float, measured: float, rate: float) -> float:
+        """Note a reading, and return the likeliest displacement.
 
-        A hysteretic law would take each such move for a reversal, and lose force by it.
+        Noise in it would soften the learned law, and a hysteretic law would take each jitter for a reversal.
+        So the measurement counts only as far as it leaves the command by more than noise (a Wiener gain),
+        and a small move against the commanded `rate` is not made.
         """
+        tracking, self._count = self._tracking, self._count + 1
+        tracking.add(measured - command)
+        gain = 1 - tracking.noise / tracking.squares if tracking.squares > tracking.noise else 0.0
+        displacement = command + gain * (measured - command)
         self.force.add(force)
-        self.displacement.add(displacement)
-        self._count += 1
+        self._displacement.add(displacement)
         if not self.cleared and self._count >= FEWEST:
-            self.cleared = all(x.squares > CLEAR * x.noise for x in (self.force, self.displacement))
+            signals = zip((self.force, self._displacement), CLEAR, strict=True)
+            self.cleared = all(signal.squares > ratio * signal.noise for signal, ratio in signals)
         move = displacement - self._steady
-        if move * rate >= 0 or move * move > JITTER**2 * self.displacement.noise / self._count:
+        if move * rate >= 0 or move * move > JITTER**2 * self._displacement.noise / self._count:
             self._steady = displacement
         return self._steady
