@@ -50,6 +50,8 @@ NoticeCode = Literal[
     "coarse-step",
     "limit",
     "late-steps",
+    "update-failed",
+    "update-bound",
     "unreadable",
     "sensor-fault",
     "not-judged",

@@ -75,8 +75,9 @@ class CoupledAts(eqx.Module):
         def refit() -> tuple[Array, Array, Array]:
             return self._fitted(state, jnp.concatenate([x, velocity, acceleration]), u, every * self.tick)
 
-        fit = jax.lax.cond(state.ticks % every == 0, refit, lambda: state[:3])
-        return CoupledState(*fit, low_pass, jnp.stack([state.earlier[1], now]), state.ticks + 1)
+        coefficients, covariance, power = jax.lax.cond(state.ticks % every == 0, refit, lambda: state[:3])
+        earlier = jnp.stack([state.earlier[1], now])
+        return CoupledState(coefficients, covariance, power, low_pass, earlier, state.ticks + 1)
 
     def _fitted(self, state: CoupledState, x: Array, u: Array, elapsed: float) -> tuple[Array, Array, Array]:
         # It forgets towards its first doubt, so motion that the test never makes cannot wind the gain up.

@@ -68,7 +68,7 @@ class Mounting(Settings):
             row = _placed(structure, drift, f"{name}.story is {self.story}")
         else:
             pairs = zip(self.dofs or (), self._weights(), strict=True)
-            row = sum(weight * _freedom(structure, dof, name) for dof, weight in pairs)
+            row = np.asarray(sum(weight * _freedom(structure, dof, name) for dof, weight in pairs))
         if not np.any(row):
             raise InputError(f"{name} is never stretched where it stands; check its place")
         return row

@@ -27,7 +27,7 @@ class Specimen(HasSpring, Mounting):
     >>> brace = swaylab.Specimen(stiffness="46.76 kN/mm", angle="21.8 deg", length_scale=25)
     """
 
-    shorthand: ClassVar = {**HasSpring.shorthand, "story": 1}
+    shorthand: ClassVar[dict[str, Any]] = {**HasSpring.shorthand, "story": 1}
 
     damping: Annotated[Value, DASHPOT] = 0.0
     mass: Annotated[Value, Spec("kg", "mass", 1, low=0)] = 0.0
