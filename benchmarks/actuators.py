@@ -5,6 +5,7 @@
 
 import itertools
 import sys
+import time
 
 import multi_axial
 import numpy as np
@@ -19,7 +20,10 @@ from swaylab import Actuator, Updating
 from swaylab.base.precision import float64
 from swaylab.hybrid.integrated import integrated
 from swaylab.hybrid.interlocks import Interlocks
-from swaylab.hybrid.loop import run_unattended
+from swaylab.hybrid.laboratory import VirtualLaboratory
+from swaylab.hybrid.learner import Learner
+from swaylab.hybrid.loop import run_loop, run_unattended
+from swaylab.hybrid.pacing import Timer
 from swaylab.hybrid.partition import Partition
 from swaylab.hybrid.shaking import Shaking
 
@@ -114,19 +118,34 @@ def opensees():
     markdown(columns, ([name, link, f"{most:.1e}", f"{peak:.1f}"] for name, link, most, peak in rows))
 
 
+@float64
 def timing():
-    """Two actuators of 8 ms with the coupled compensator, and two twins, at 1024 Hz."""
+    """Two actuators of 8 ms with the coupled compensator, and two twins, at 1024 Hz.
+
+    The processor's clock leaves out any time that the machine gave to other programs.
+    """
 
     def row(spring):
         actuator = Actuator(**braces.LIMITS, delay=0.008, expected_delay=0.008, compensator="coupled-ats")
         laws = {1: braces.law(spring), 2: braces.law(spring)}
         setup = braces.braced(laws, 1 / 1024, actuator=actuator, updating=Updating(twins=[2, 3]))
-        history = swaylab.hybrid_test(setup, el_centro(10)).history
-        assert not history.trip and history.learning.updates
-        times = 1e3 * history.step_times
-        return [spring, len(times), *(f"{x:.2f}" for x in np.percentile(times, [50, 99, 100]))]
+        partition, shaking = Partition.of(setup), Shaking.of(el_centro(10)["ground"], setup.loop.dt)
+        computed, expected = (
+            integrated(partition, shaking, 1.0),
+            partition.reference(shaking).elongation[1:].T,
+        )
+        figures = []
+        for clock in (Timer(), Timer(time.process_time)):
+            guards, learner = Interlocks(setup, expected), Learner(setup, expected)
+            history = run_loop(
+                setup, computed, lambda: VirtualLaboratory(setup), guards, learner=learner, clock=clock
+            )
+            assert not history.trip and history.learning.updates
+            figures += np.percentile(1e3 * history.step_times, [50, 99]).tolist()
+        return [spring, *(f"{x:.2f}" for x in figures)]
 
-    markdown(["One step (ms)", "Steps", "Median", "99th percentile", "Worst"], map(row, SPRINGS))
+    columns = ["One step (ms)", "Median", "99th percentile", "Processor's median", "Its 99th percentile"]
+    markdown(columns, map(row, SPRINGS))
 
 
 TABLES = {

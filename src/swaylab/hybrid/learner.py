@@ -102,6 +102,12 @@ class Learner:
         kept = self._keep(commands[self._index], readings[self._index], twins)
         if not self._noise.cleared:
             return
+        if self._judged:
+            self._search.propose()
+            self._take_candidates()
+            # A short step has no time for a replay as well.
+            if self._every > 1:
+                return
         if self._replayed < self._count:
             first, taken = self._replayed, min(self._chunk, self._count - self._replayed)
             chunk = self._readings[first : first + self._chunk].ravel()
@@ -140,16 +146,15 @@ class Learner:
     def _conclude(self) -> None:
         search, noise, size = self._search, self._noise, len(self._search.candidates)
         products, memory = self._outputs[: size**2].reshape(size, size), self._outputs[size**2 :]
-        if not np.isfinite(memory).all():
+        if not math.isfinite(memory.sum()):
             products = math.nan * products
         try:
-            if search.iterate(products, self._count, CLOSEST * noise.force.peak, noise.force.squares / 2):
+            if search.judge(products, self._count, CLOSEST * noise.force.peak, noise.force.squares / 2):
                 self.values, self._updates = search.values(search.current).tolist(), self._updates + 1
                 self.news = np.concatenate(([1.0], self.values, memory))
-        except (ArithmeticError, np.linalg.LinAlgError) as error:
+        except ArithmeticError as error:
             self._failures.append((self._steps * self._dt, str(error)))
-        self._replayed = 0
-        self._take_candidates()
+        self._replayed, self._judged = 0, True
 
     def _take_candidates(self) -> None:
-        self._candidates = self._search.values(self._search.candidates).T.ravel()
+        self._candidates, self._judged = self._search.values(self._search.candidates).T.ravel(), False
