@@ -1,6 +1,6 @@
 """Hybrid tests with several actuators, and with twins. Name tables to print only those.
 
-`timing` runs only when named. The runs of `multi-axial` are kept in out/hybrid, and are not redone.
+`timing` runs only when named.
 """
 
 import itertools
@@ -10,7 +10,6 @@ import time
 import multi_axial
 import numpy as np
 import openseespy.opensees as ops
-from hybrid_runs import kept
 from support import hybrid_braces as braces
 from support import hybrid_cases, hybrid_opensees, markdown
 from support.hybrid_rigs import start_lab
@@ -22,7 +21,7 @@ from swaylab.hybrid.integrated import integrated
 from swaylab.hybrid.interlocks import Interlocks
 from swaylab.hybrid.laboratory import VirtualLaboratory
 from swaylab.hybrid.learner import Learner
-from swaylab.hybrid.loop import run_loop, run_unattended
+from swaylab.hybrid.loop import run_loop
 from swaylab.hybrid.pacing import Timer
 from swaylab.hybrid.partition import Partition
 from swaylab.hybrid.shaking import Shaking
@@ -73,34 +72,28 @@ def updating():
     markdown(columns, itertools.starmap(row, cases))
 
 
-@kept
-@float64
-def multi_axial_run(seed):
-    """Under the interlocks, with the frame's own response as the one to expect."""
-    setup, record, true = multi_axial.setup(seed), multi_axial.el_centro(), multi_axial_reference()
-    computed = integrated(Partition.of(setup), Shaking.of(record["ground"], multi_axial.DT), 1.0)
-    expected = multi_axial.STROKES @ true[:, [multi_axial.SWAY, multi_axial.ROTATION]].T
-    interlocks = Interlocks(setup, np.pad(expected, [(0, 0), (0, 1)]))
-    history = run_unattended(setup, computed, multi_axial.Laboratory(setup), interlocks)
-    return None if history.trip else multi_axial.criteria(history, true)
-
-
-@kept
-def multi_axial_reference():
-    return multi_axial.reference(multi_axial.el_centro())
-
-
 def multi_axial_benchmark():
-    nominal, *perturbed = map(multi_axial_run, range(21))
-    stable = [run for run in perturbed if run]
+    record = multi_axial.el_centro()
+    true = multi_axial.reference(record)
+    runs = [multi_axial.compiled(multi_axial.setup(seed), record) for seed in range(21)]
+    nominal, *perturbed = (multi_axial.criteria(*run, true) for run in runs)
 
     def row(name):
-        values = np.array([run[name] for run in stable])
+        values = np.array([run[name] for run in perturbed])
         columns = nominal[name], values.mean(axis=0), np.abs(values).max(axis=0)
         return [name, multi_axial.CRITERIA[name], *(", ".join(f"{x:.1f}" for x in xs) for xs in columns)]
 
     markdown(["", "Criterion", "Nominal", "Mean of 20", "Worst"], map(row, multi_axial.CRITERIA))
-    print(f"\n{len(perturbed) - len(stable)} of the 20 perturbed plants tripped or were unstable.")
+    strokes = 1e3 * np.abs([measured for _, measured, _ in runs])
+    last = strokes[:, -round(1 / multi_axial.DT) :]
+    print(f"\nLargest stroke of any plant: {strokes.max():.2f} mm; in the last second, {last.max():.2f} mm.")
+
+
+def multi_axial_check():
+    """The compiled loop against `hybrid_test`, with its interlocks, on the nominal plant."""
+    setup, record = multi_axial.setup(0), multi_axial.el_centro()
+    ours, quick = (run(setup, record)[1] for run in (multi_axial.tested, multi_axial.compiled))
+    print(f"The compiled loop's strokes are within {1e3 * np.abs(ours - quick).max():.1e} mm of the test's.")
 
 
 def opensees():
@@ -152,6 +145,7 @@ TABLES = {
     "specimens": specimens,
     "updating": updating,
     "multi-axial": multi_axial_benchmark,
+    "multi-axial-check": multi_axial_check,
     "opensees": opensees,
 }
 

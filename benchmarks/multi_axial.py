@@ -1,13 +1,23 @@
 """The multi-axial benchmark of Condori Uribe et al. (2023): its frame, its plant and its ten criteria."""
 
+import functools
+
+import jax
+import jax.numpy as jnp
 import numpy as np
 from scipy import io, signal
 from support.references import DATA
 
 import swaylab
 from swaylab import Actuator, Coupling, Loop, Matrices, Setup, Specimen
-from swaylab.hybrid.laboratory import Reading, VirtualLaboratory
+from swaylab.base.precision import float64
+from swaylab.hybrid.integrated import integrated
+from swaylab.hybrid.laboratory import VirtualLaboratory
+from swaylab.hybrid.partition import Partition
+from swaylab.hybrid.rig import Rig
+from swaylab.hybrid.shaking import Shaking
 from swaylab.hybrid.specimen import coupling_matrices, own_matrices
+from swaylab.solvers.kernel import Kernel
 
 FOLDER = DATA / "multi-axial-hybrid-benchmark"
 DT, NOISE = 1 / 1024, 1.24e-5
@@ -37,6 +47,7 @@ def el_centro():
     return swaylab.Record.from_arrays({"ground": 0.4 * table[1]}, 0.02, {"ground": "m/s2"}, "El Centro")
 
 
+@functools.cache
 def condensed(part, also=()):
     """M, C, K and the influence without the massless rotations; what is kept; all freedoms from it."""
     given = np.load(FOLDER / "matrices.npz")
@@ -54,7 +65,7 @@ def reference(record):
     zero, one, ground = 0 * mass, np.eye(len(mass)), record["ground"].values
     a = np.block([[zero, one], [-np.linalg.solve(mass, stiffness), -np.linalg.solve(mass, damping)]])
     system = a, np.r_[0 * influence, -influence][:, None], np.hstack([every, 0 * every]), np.zeros((29, 1))
-    time = np.arange(0, (len(ground) - 1) * record.dt, DT)
+    time = np.arange(0, (len(ground) - 1) * record.dt + DT / 2, DT)
     return signal.lsim(system, np.interp(time, record.dt * np.arange(len(ground)), ground), time)[1]
 
 
@@ -78,19 +89,22 @@ def plant(seed):
     ]
 
 
+class Frame(Matrices):
+    def influence(self, channels):
+        return condensed("numerical", (ROTATION,))[3][:, None]
+
+
 def setup(seed):
-    mass, damping, stiffness, influence, kept, _ = condensed("numerical", [ROTATION])
+    mass, damping, stiffness, _, kept, _ = condensed("numerical", (ROTATION,))
     dofs = [kept.index(SWAY) + 1, kept.index(ROTATION) + 1]
-    mass[dofs[1] - 1, dofs[1] - 1] += INERTIA
+    mass = mass + INERTIA * np.diag(np.equal(kept, ROTATION))
     given = np.load(FOLDER / "matrices.npz")
     # The specimen's rotation has the other sign.
     moved = given["T_specimen"] @ np.diag([1, -1]) @ np.linalg.inv(STROKES)
     own = {key: moved.T @ given[f"{x}_specimen"] @ moved for key, x in zip(KEYS, "MCK", strict=True)}
     paths = plant(seed)
     return Setup(
-        structure=Matrices(
-            mass_matrix=mass, damping_matrix=damping, stiffness_matrix=stiffness, influence=influence
-        ),
+        structure=Frame(mass_matrix=mass, damping_matrix=damping, stiffness_matrix=stiffness),
         specimen=[
             Specimen(dofs=dofs, weights=STROKES[i].tolist(), **{key: x[i, i] for key, x in own.items()})
             for i in (0, 1)
@@ -114,23 +128,53 @@ def setup(seed):
     )
 
 
-class Laboratory(VirtualLaboratory):
-    """The force is not measured: it is that of the specimen's model under the measured strokes."""
-
-    def __init__(self, setup):
-        super().__init__(setup)
-        mass, damping, stiffness = own_matrices(setup.specimens) + coupling_matrices(setup.coupling, 2)
-        rates = [stiffness + damping / DT + mass / DT**2, -damping / DT - 2 * mass / DT**2, mass / DT**2]
-        self._weights, self._strokes = np.hstack(rates), [0.0] * 6
-
-    def impose(self, targets, time):
-        readings = super().impose(targets, time)
-        self._strokes = [reading.displacement for reading in readings] + self._strokes[:4]
-        forces = (self._weights @ self._strokes).tolist()
-        return [Reading(x, force, actual) for (x, _, actual), force in zip(readings, forces, strict=True)]
+def force_weights(setup):
+    """The force is not measured: it is that of the specimen's model under the last three measured strokes."""
+    mass, damping, stiffness = own_matrices(setup.specimens) + coupling_matrices(setup.coupling, 2)
+    return np.hstack(
+        [stiffness + damping / DT + mass / DT**2, -damping / DT - 2 * mass / DT**2, mass / DT**2]
+    )
 
 
-def criteria(history, true):
+def tested(setup, record):
+    """The targets, the measured strokes and the frame's motion, from `hybrid_test`."""
+    laboratory, weights, strokes = VirtualLaboratory(setup), force_weights(setup), np.zeros(6)
+
+    def connect(targets, time):
+        strokes[:] = *(reading.displacement for reading in laboratory.impose(targets, time)), *strokes[:4]
+        return strokes[:2], weights @ strokes
+
+    outcome = swaylab.hybrid_test(setup.idealised(), record, connect=connect)
+    assert not outcome.stop, outcome.stop
+    return outcome.history.command[1:], outcome.history.measured[1:], outcome.history.motion[1:]
+
+
+@float64
+def compiled(setup, record):
+    """The same, with the loop compiled whole, which is many times quicker."""
+    computed = integrated(Partition.of(setup), Shaking.of(record["ground"], DT), 1.0)
+    random = np.random.default_rng([actuator.seed for actuator in setup.actuators])
+    noise = [0, NOISE, 0, NOISE] * random.standard_normal((len(computed.drive), 4))
+    frame, rig, zero = computed.part, Rig.of(setup), np.zeros(1)
+    rest = frame.start(None, zero), rig.start(None, zero), np.zeros(6)
+    return tuple(map(np.asarray, _loop(frame, rig, force_weights(setup), rest, (computed.drive, noise))))
+
+
+@Kernel
+def _loop(frame, rig, weights, rest, inputs):
+    def step(state, given):
+        (ours, theirs, strokes), (ground, noise), h = state, given, jnp.full(1, DT)
+        ours = frame.advance(ours, jnp.concatenate([(weights * strokes).sum(axis=1), ground]), h)
+        targets, motion = jnp.split(frame.observe(ours, None), [2])
+        sent = jnp.concatenate([targets, noise])
+        theirs = rig.advance(theirs, sent, h)
+        measured = rig.observe(theirs, sent)[::4]
+        return (ours, theirs, jnp.concatenate([measured, strokes[:4]])), (targets, measured, motion)
+
+    return jax.lax.scan(step, rest, inputs)[1]
+
+
+def criteria(target, measured, motion, true):
     """Each of `CRITERIA`. With no estimator, the estimated strokes are the measured ones."""
 
     def rms(found, wanted):
@@ -139,11 +183,11 @@ def criteria(history, true):
     def peak(found, wanted):
         return 100 * np.abs(found - wanted).max(axis=0) / np.abs(wanted).max(axis=0)
 
-    target, measured, true = history.command, history.measured, true[: history.steps + 1]
+    true = true[1 : len(target) + 1]
     lags = signal.correlation_lags(len(target), len(target))
     delay = [1e3 * DT * lags[signal.correlate(measured[:, i], target[:, i]).argmax()] for i in (0, 1)]
     joint, wanted = (x @ np.linalg.inv(STROKES).T for x in (measured, target))
-    upper = history.motion @ condensed("numerical", [ROTATION])[-1][UPPER].T
+    upper = motion @ condensed("numerical", (ROTATION,))[-1][UPPER].T
     at_joint, above = true[:, [SWAY, ROTATION]], true[:, UPPER]
     return {
         "J1": delay,

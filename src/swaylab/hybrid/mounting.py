@@ -52,7 +52,14 @@ class Mounting(Settings):
             raise ValueError(f"give weights, one for each of the {len(self.dofs)} dofs")
         return self
 
-    def channel(self, name: str) -> Channel | None:
+    def channels(self, structure: Assembled, name: str) -> dict[str, Channel]:
+        """What the structure must be able to show of it: its story's drift, or the response to its forces."""
+        if drift := self._drift(name):
+            return {name: drift}
+        loaded = filter(None, self.dofs or ()) if isinstance(structure, Matrices) else ()
+        return {f"{name}.{dof}": Channel(quantity="force", at=dof, role="input") for dof in loaded}
+
+    def _drift(self, name: str) -> Channel | None:
         """The sensor that would read its story's drift."""
         if self.story is None:
             return None
@@ -64,7 +71,7 @@ class Mounting(Settings):
 
     def row(self, structure: Assembled, name: str) -> np.ndarray:
         """Its elongation for a unit displacement of each of the assembly's degrees of freedom."""
-        if drift := self.channel(name):
+        if drift := self._drift(name):
             row = _placed(structure, drift, f"{name}.story is {self.story}")
         else:
             pairs = zip(self.dofs or (), self._weights(), strict=True)

@@ -1,6 +1,7 @@
 """The structure less its specimens, and all together as the all-numerical reference. At full scale."""
 
 import math
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -72,8 +73,8 @@ class Partition:
         twins = updating.copies(specimens[updating.specimen - 1]) if updating else []
         parts = {setup.named("specimen", index): specimen for index, specimen in enumerate(specimens)}
         parts |= {f"updating.twins.{number}": twin for number, twin in enumerate(twins, 1)}
-        drifts = {name: drift for name, part in parts.items() if (drift := part.channel(name))}
-        structure = structure.seen_by({**drifts, **ground}).nominal()
+        places = ChainMap(*(part.channels(structure, name) for name, part in parts.items()))
+        structure = structure.seen_by({**places, **ground}).nominal()
         structure.require_known("a hybrid test")
         structure.check(ground)
         if np.any(structure.initial_state(1)):

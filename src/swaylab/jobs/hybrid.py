@@ -27,7 +27,6 @@ from swaylab.hybrid.settings import Setup
 from swaylab.hybrid.shaking import Shaking
 from swaylab.hybrid.substructure import NumericalSubstructure
 from swaylab.jobs.results import write_results
-from swaylab.mechanics.structures.floors import Floors
 from swaylab.methods.surrogates.base import Surrogate, sole_specimen
 from swaylab.models.base import Fit, Model
 from swaylab.records.channels import Channels, RecordOptions
@@ -79,7 +78,7 @@ def hybrid_test(
             setup.require_ready_to_connect()
         if surrogate is not None:
             sole_specimen(setup)
-        ground = _ground(setup, channels or (written.channels if written else {}))
+        ground = _ground(setup, channels or (written.channels if written else {}), one=surrogate is not None)
         partition = Partition.of(setup, ground) if setup.structure or surrogate is None else None
     folder = None if output is None else Path(output)
     inputs = [Path(given) for given in (study, motion, surrogate) if isinstance(given, str | os.PathLike)]
@@ -152,11 +151,11 @@ def _check_options(feedback: str, scale: float, has_surrogate: bool, address: Ad
         check_feedback(feedback, has_surrogate, connected=bool(address))
 
 
-def _ground(setup: Setup, channels: Channels) -> Channels:
-    """A structure that moves along one line is shaken by the first ground channel alone."""
-    ground = ground_channels(channels)
-    planar = setup.structure is None or isinstance(setup.structure, Floors)
-    return dict([next(iter(ground.items()))]) if planar else ground
+def _ground(setup: Setup, channels: Channels, one: bool) -> Channels:
+    """The channels that shake the structure. A surrogate takes only `one`."""
+    driving = {name: c for name, c in channels.items() if c.at == "ground" and c.role != "reference"}
+    ground = ground_channels(driving or (setup.structure.default_inputs() if setup.structure else {}))
+    return dict([next(iter(ground.items()))]) if one else ground
 
 
 def _claimed(folder: Path, setup: Setup, inputs: Sequence[Path]) -> Sequence[str]:
