@@ -94,7 +94,7 @@ def damper():
     return f"pooled R2 {r2(np.concatenate(measured), np.concatenate(predicted)):.3f} ({each})"
 
 
-def brace(name, fracture):
+def brace(name, fracture, spring="neural-hysteretic"):
     """Rows are load steps, so the step is nominal and there is no dashpot."""
     table = np.loadtxt(DATA / "steel-braces" / f"{name}.csv", delimiter=",", skiprows=1)[:fracture]
     deformation, force = table.T * [[0.0254], [4448.2216]]
@@ -105,7 +105,7 @@ def brace(name, fracture):
 
     def prediction(rows):
         train = Record.from_arrays({"d": deformation[:rows], "f": force[:rows]}, 1.0)
-        model = swaylab.fit(swaylab.Component(spring="neural-hysteretic", damping=0), train, COMPONENT).model
+        model = swaylab.fit(swaylab.Component(spring=spring, damping=0), train, COMPONENT).model
         return model.simulate(Record.from_arrays({"d": deformation}, 1.0))["f"].values
 
     whole, late, measured = prediction(fracture), prediction(cut)[cut:], force[cut:]

@@ -37,6 +37,7 @@ from .mechanics.springs import BoucWen as BoucWen
 from .mechanics.springs import BoucWenClassic as BoucWenClassic
 from .mechanics.springs import Cubic as Cubic
 from .mechanics.springs import Curve as Curve
+from .mechanics.springs import Degrading as Degrading
 from .mechanics.springs import FrictionPendulum as FrictionPendulum
 from .mechanics.springs import Linear as Linear
 from .mechanics.springs import MenegottoPinto as MenegottoPinto

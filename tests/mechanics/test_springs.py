@@ -6,40 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from spring_paths import DRIFT, forces, path, specimen, traced_forces
 
 from swaylab.mechanics.springs import SPRINGS, Bilinear, BoucWen, BoucWenClassic, MenegottoPinto
-
-STIFFNESS, DRIFT = 2e6, 0.02
-
-
-def specimen(name, seed=0):
-    """A spring of this law with a fit's start values and, if it is a network, random weights."""
-    spring = SPRINGS[name]().with_drift_range(DRIFT)
-    guesses = spring.guesses(STIFFNESS, DRIFT)
-    values, random = dict(guesses[min(2, len(guesses) - 1)]), np.random.default_rng(seed)
-    for key, parameter in spring.parameters().items():
-        if parameter.unknown and parameter.spec.many:
-            values[key] += 0.5 * random.normal()
-    return spring.with_values(values)
-
-
-@jax.jit
-def _forces(spring, drifts):
-    def step(memory, motion):
-        force, memory = spring.respond(memory, *motion, 0.001)
-        return memory, force
-
-    rates = jnp.diff(drifts, prepend=0.0) / 0.001
-    return jax.lax.scan(step, spring.rest(jnp.zeros(1)), (drifts[:, None], rates[:, None]))[1][:, 0]
-
-
-def forces(spring, drifts):
-    with jax.enable_x64(True):
-        return np.asarray(_forces(spring, np.asarray(drifts, float)))
-
-
-def path(turns, samples=2000):
-    return np.interp(np.linspace(0, len(turns), samples), np.arange(len(turns) + 1), [0, *turns])
 
 
 @pytest.mark.parametrize("name", SPRINGS)
@@ -67,7 +36,7 @@ class TestEveryLaw:
     def test_has_finite_gradients_even_at_rest(self, name):
         drifts = np.r_[0, 0, path([DRIFT, DRIFT, -DRIFT], 30)]
         with jax.enable_x64(True):
-            gradients = jax.grad(lambda *both: _forces(*both).sum(), (0, 1))(specimen(name), drifts)
+            gradients = jax.grad(lambda *both: traced_forces(*both).sum(), (0, 1))(specimen(name), drifts)
         assert all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(gradients))
 
 

@@ -18,6 +18,23 @@ DAMPING = {
     "mass": {"damping_model": {"kind": "mass", "ratio": 0.03}},
     "modal": {"damping_model": {"kind": "modal", "ratio": 0.03}},
 }
+# A `degrading` spring that OpenSees's Hysteretic matches.
+HYSTERETIC = {
+    "cap_ductility": 4.0,
+    "softening": 0.02,
+    "residual": 0.5,
+    "stiffness_loss": 0.3,
+    "strength_loss": 0.0,
+    "reloading_loss": 0.0,
+    "pinch_drift": 0.6,
+    "pinch_force": 0.4,
+    "compression_strength": 0.8,
+    "compression_cap": 0.7,
+    "compression_softening": 1.5,
+    "compression_stiffness_loss": 1.0,
+    "compression_pinch_drift": 1.0,
+    "compression_pinch_force": 1.0,
+}
 
 
 def laws(stiffness, strength):
@@ -38,6 +55,7 @@ def laws(stiffness, strength):
             "sharpness": 1.5,
         },
         "menegotto-pinto": {**yielding, "r0": 10.0, "cr1": 0.8, "cr2": 0.3},
+        "degrading": {**yielding, **HYSTERETIC, "yield_force": 3 * strength},
     }
 
 

@@ -68,6 +68,9 @@ def write_study(case, folder):
     return folder / "study.toml"
 
 
+WEARING = ("degrading", "neural-hysteretic")
+
+
 def known_models():
     """The structures and springs that no case above holds."""
     stories = []
@@ -112,6 +115,7 @@ def known_models():
             ),
             ground,
         ),
+        "degrading": (swaylab.ShearBuilding(story=[s for s in stories if s.spring.name in WEARING]), ground),
         "component": (
             swaylab.Component(stiffness=5, damping=1, spring="bilinear", yield_force=2, hardening=0.1),
             {"load": swaylab.Channel(unit="m")},

@@ -77,7 +77,7 @@ def shortened(misfit: OutputMisfit, period: float) -> OutputMisfit:
 
 def low_passed(misfit: OutputMisfit, omega: float) -> OutputMisfit:
     """What lies below `omega`, if the structure is linear and driven."""
-    if not (misfit.structure.is_linear and inputs(misfit.channels)):
+    if not (misfit.is_exact and inputs(misfit.channels)):
         return misfit
     narrow = replace(misfit, targets=[target.low_passed(omega) for target in misfit.targets])
     return replace(narrow, correlation=max(1.0, narrow.size / misfit.independent))

@@ -56,8 +56,13 @@ class OutputMisfit(Likelihood):
         return Unknowns({**self.structure.parameters(), **self.sensors}, self.scales, self.records)
 
     @functools.cached_property
+    def is_exact(self) -> bool:
+        """Whether it is solved by its modes, with no time step."""
+        return self.structure.is_linear and all(t.excitation.follows is None for t in self.targets)
+
+    @functools.cached_property
     def trials(self) -> int:  # type: ignore[override]
-        return 2 if self.structure.is_linear else trial_runs.NARROW
+        return 2 if self.is_exact else trial_runs.NARROW
 
     def structure_at(self, values: Values, record: int = 0) -> Structure:
         return self.structure.with_values(self.unknowns.in_record(values, record))
@@ -72,7 +77,7 @@ class OutputMisfit(Likelihood):
 
     def stepped_for(self, *candidates: Values) -> Self:
         """With enough substeps to follow every mode of these candidates roughly."""
-        if self.structure.is_linear:
+        if self.is_exact:
             return self
         dt = max(target.excitation.dt for target in self.targets)
         rates = [self.structure_at(values).rates() for values in candidates]
@@ -110,7 +115,7 @@ class OutputMisfit(Likelihood):
         errors = [self.unknowns[i].parameter for i in self.unknowns.acting_on(target.index)]
         run = np.array([error.role not in ("gain", "clock") for error in errors], bool)
         trials, gain, basis = rows[np.r_[True, run]], self._errors("gain", rows[:1], target), None
-        if self.structure.is_linear:
+        if self.is_exact:
             values, offsets = (
                 self.unknowns.named(trials, target.index),
                 self._errors("offset", trials, target),

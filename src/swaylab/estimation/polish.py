@@ -156,7 +156,7 @@ def _accurate(misfit: OutputMisfit, values: Values, interpolation: Interpolation
 
 def _weighted_by_noise(misfit: OutputMisfit, values: Values, interpolation: Interpolation) -> OutputMisfit:
     point, unknowns = misfit.unknowns.point(values)[None], misfit.unknowns
-    misfit = misfit if misfit.structure.is_linear else _defect_corrected(misfit, values, interpolation)
+    misfit = misfit if misfit.is_exact else _defect_corrected(misfit, values, interpolation)
     errors = (
         t.rms(misfit.differences(point[:, unknowns.acting_on(t.index)], t)[..., 0]) for t in misfit.targets
     )

@@ -72,6 +72,12 @@ class Problem:
             raise InputError(
                 'records.initial: with no input the structure cannot start at rest; use "fitted"'
             )
+        own = any(p.unknown and p.spec.per_record for p in structure.parameters().values())
+        if self.options.initial == "carried" and (own or not inputs(channels)):
+            raise InputError(
+                "records.initial: a state is carried only under measured inputs, with no unknown start or "
+                'load; use "fitted"'
+            )
         for record in self.train:
             structure.input_samples(record, channels)
             if self.skipped(record) > record.samples - FEWEST_SAMPLES:

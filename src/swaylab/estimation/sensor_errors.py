@@ -23,7 +23,8 @@ def input_offsets(problem: Problem) -> tuple[dict[str, Parameter], dict[str, flo
     """The unknown constant that is added to each input in each record, and its scale."""
     spec, parameters, scales = Spec("", "offset", per_record=True, shown=False), {}, {}
     for column, channel in enumerate(inputs(problem.channels)):
-        if has_offset(problem.channels[channel], problem.options):
+        # A carried state would pass one record's offset on to the next, so there it is removed beforehand.
+        if has_offset(problem.channels[channel], problem.options) and problem.options.initial != "carried":
             parameters[f"offset.{channel}"] = Parameter(UNKNOWN, spec, key=channel, index=column)
             scales[f"offset.{channel}"] = 0.05 * np.median([r[channel].values.std() for r in problem.train])
     return parameters, scales

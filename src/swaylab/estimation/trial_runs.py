@@ -30,7 +30,7 @@ def simulated(
 ) -> Float[np.ndarray, "time output trial"]:
     """NaN where the motion runs away. Many trials are run as many at a time as suits the `usual` number."""
     count = offsets.shape[1]
-    if structure.is_linear:
+    if structure.is_linear and excitation.follows is None:
         systems = StateSpace.of(structure.with_values(values).system(channels, count), count)  # type: ignore[arg-type]
         found = np.full((count, len(excitation), len(outputs(channels))), np.nan)
         for trial in range(count):

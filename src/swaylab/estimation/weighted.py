@@ -10,7 +10,9 @@ from swaylab.estimation.problem import FEWEST_SAMPLES, Problem
 from swaylab.mechanics.structures.base import Structure
 from swaylab.records.channels import Channel, Interpolation, RecordOptions, outputs
 from swaylab.records.record import Record
+from swaylab.records.series import in_series, is_rezeroed
 from swaylab.solvers.excitation import Excitation
+from swaylab.solvers.response import excitation_of
 
 # No channel is trusted beyond this share of its own size, nor this many times more than the median one.
 NOISE_FLOOR = 3e-4
@@ -72,10 +74,7 @@ class WeightedRecord:
         )
 
     def interpolated(self, rule: Interpolation) -> Self:
-        given = self.excitation
-        return replace(
-            self, excitation=Excitation.of(given.samples, given.dt, rule, given.start).of_full_degree()
-        )
+        return replace(self, excitation=self.excitation.interpolated(rule))
 
     def weigh(self, differences: Float[np.ndarray, "time output lane"]) -> np.ndarray:
         """The samples that count, less each sensor's offset, and weighted."""
@@ -98,10 +97,10 @@ class WeightedRecord:
 def weighted_records(structure: Structure, problem: Problem) -> list[WeightedRecord]:
     """Each channel of each record counts equally."""
     channels, options, found = problem.channels, problem.options, []
-    centred = np.array([has_offset(channels[name], options) for name in outputs(channels)])
-    for index, record in enumerate(problem.train):
-        samples, rule = structure.input_samples(record, channels), options.rule
-        excitation = Excitation.of(samples, record.dt, rule, record.time[0]).of_full_degree()
+    sensors = [channels[name] for name in outputs(channels)]
+    centred = np.array([has_offset(sensor, options) or is_rezeroed(sensor, options) for sensor in sensors])
+    for index, record in enumerate(in_series(problem.train, options)):
+        excitation = excitation_of(structure, channels, record, options.rule).of_full_degree()
         measured = record.stack(outputs(channels))
         spread = measured.std(axis=0)
         alive = spread > 1e-12 * np.abs(measured).max(axis=0)

@@ -26,7 +26,7 @@ def peak_drifts(misfit: OutputMisfit, values: Values) -> dict[str, float]:
     peaks = np.zeros(len(structure.spring_outputs()))
     for target in misfit.targets:
         system = misfit.structure_at(values, target.index).system(channels)
-        if modes := diagonalised(system):
+        if target.excitation.follows is None and (modes := diagonalised(system)):
             peaks = np.maximum(peaks, np.abs(modes.outputs(target.excitation)).max(axis=0))
         else:
             peaks = np.maximum(

@@ -8,9 +8,10 @@ from typing import Any
 import jinja2
 
 from swaylab.base.errors import InputError
-from swaylab.exporters import building
+from swaylab.exporters import building, hysteretic
 from swaylab.mechanics.damping import padded
 from swaylab.mechanics.modes import undamped_modes
+from swaylab.mechanics.springs import Degrading
 from swaylab.mechanics.springs.friction_pendulum import FrictionPendulum
 from swaylab.mechanics.structures.building import Building
 from swaylab.mechanics.structures.shear_building import Stories
@@ -33,6 +34,7 @@ _MATERIALS = {
     "bouc-wen": ("bouc_wen", "stiffness", "yield_force", "hardening", "sharpness", "unloading"),
     "bouc-wen-classic": ("bouc_wen_classic", "stiffness", "alpha", "beta", "gamma", "sharpness"),
     "menegotto-pinto": ("menegotto_pinto", "stiffness", "yield_force", "hardening", "r0", "cr1", "cr2"),
+    "degrading": ("degrading", *hysteretic.KEYS),
 }
 
 
@@ -53,6 +55,8 @@ def script(model: Model, source: str) -> str:
                 f"{prefix}spring: OpenSees has no equivalent of the {spring.name} law; "
                 f"fit one of {', '.join(_MATERIALS)}"
             )
+        if isinstance(spring, Degrading):
+            hysteretic.require_match(spring, prefix)
 
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("swaylab", "exporters"),

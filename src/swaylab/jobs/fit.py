@@ -25,6 +25,7 @@ from swaylab.records.record import Record
 from swaylab.report import fit_page
 from swaylab.scoring.assessment import assess
 from swaylab.study import saving
+from swaylab.study.load_steps import for_load_steps
 from swaylab.study.loading import load_problem, source_files
 from swaylab.study.overlap import refuse_overlap
 from swaylab.study.roles import with_roles
@@ -85,8 +86,11 @@ def fit(
         raise InputError("give the records to fit, and a Channel for each sensor")
     settings = RecordOptions(**options)
     resolved = with_roles(resolve_quantities(described, train[0]), subject)
+    first = train[0]
+    subject = for_load_steps(subject, settings, lambda: first)
+    reading = subject.record_options(settings) if subject else settings
     train, test = (
-        [prepare(_named(record, f"{split} {n}"), resolved, settings) for n, record in enumerate(records, 1)]
+        [prepare(_named(record, f"{split} {n}"), resolved, reading) for n, record in enumerate(records, 1)]
         for split, records in (("train", train), ("test", test))
     )
     problem = Problem(structure=subject, channels=resolved, train=train, options=settings, scratch=folder)
@@ -130,6 +134,10 @@ def _named(record: Record, name: str) -> Record:
 
 def _check(method: Method, problem: Problem, test: Sequence[Record]) -> None:
     refuse_overlap(problem.train, test)
+    if problem.options.initial == "carried" and not method.carries_state:
+        raise InputError(
+            f'records.initial: {method.name} carries no state; remove "carried", or use grey-box'
+        )
     method.check(problem)
     driven = inputs(problem.channels) or (problem.structure and problem.structure.loaded)
     if test and not driven and not problem.options.warm_up:
@@ -147,9 +155,10 @@ def _run(method: Method, problem: Problem, test: Sequence[Record], folder: Path 
     if folder:
         atomic.make_folder(folder)
     # Where no offset is fitted, a raw ground motion loses its own, as it will in `simulate`.
-    if not method.fits_offsets:
+    fits_offsets = method.fits_offsets and problem.options.initial != "carried"
+    if not fits_offsets:
         problem = replace(problem, train=problem.zeroed(problem.train))
-    if not (method.fits_offsets and problem.options.warm_up):
+    if not (fits_offsets and problem.options.warm_up):
         test = problem.zeroed(test)
     found = method.fit(problem)
     # A gain that the fit corrected is corrected in every record.

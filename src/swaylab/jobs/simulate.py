@@ -35,12 +35,14 @@ def simulate(
     scale: float = 1.0,
     duration: float | None = None,
     bands: bool = False,
+    carry: Record | None = None,
     **options: Any,
 ) -> Record:
     """The response of a model, a model or study file, or a known structure, to a record or a file.
 
     A structure also takes `channels` and the keys of a study's `[records]` table, such as `dt`.
     `bands` adds each signal's 95% band, as `<name>.low` and `<name>.high`, and the `peak_intervals`.
+    `carry` is an earlier response, in whose last state this one starts: that to a main shock, say.
 
     >>> oscillator = swaylab.Oscillator(mass="2 t", stiffness="300 kN/m", damping="1 kN s/m")
     >>> response = swaylab.simulate(oscillator, "motion.csv", scale=1.2)
@@ -54,7 +56,7 @@ def simulate(
     else:
         model = as_model(subject)
     source = read(record) if isinstance(record, str | os.PathLike) else record
-    return model.simulate(source, scale=scale, duration=duration, bands=bands)
+    return model.simulate(source, scale=scale, duration=duration, bands=bands, carry=carry)
 
 
 def simulate_files(
@@ -64,6 +66,7 @@ def simulate_files(
     scale: float,
     duration: float | None,
     bands: bool = False,
+    carry: bool = False,
 ) -> Summary:
     """Write `<input stem>.csv` for each input (`response.csv` if there is none), and summary.csv."""
     if bool(paths) == (duration is not None):
@@ -77,8 +80,10 @@ def simulate_files(
     sources: Sequence[Path | None] = paths or (None,)
     summary = Summary(["record"], [], [])
     with atomic.staged(folder) as stage, progress.task("Simulating", len(stems)) as advance:
+        before = None
         for stem, path in zip(stems, sources, strict=True):
-            response = simulate(model, path, scale=scale, duration=duration, bands=bands)
+            response = simulate(model, path, scale=scale, duration=duration, bands=bands, carry=before)
+            before = response if carry else None
             write_record(response, stage / f"{stem}.csv")
             peaks = _peaks(response) | model.ratios(response)
             summary.columns[1:] = peaks

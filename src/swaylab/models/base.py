@@ -40,6 +40,7 @@ class Model(Result, ABC):
     """
 
     kind: ClassVar[str]
+    carries_state: ClassVar[bool] = False
     kinds: ClassVar[dict[str, type["Model"]]] = {}
     channels: Channels
     options: RecordOptions = field(default_factory=RecordOptions)
@@ -56,6 +57,11 @@ class Model(Result, ABC):
     def parameters(self) -> Estimates:
         """The fitted values by name, with their intervals."""
         return self.estimates
+
+    @property
+    def reading(self) -> RecordOptions:
+        """The options with which a record to simulate is read."""
+        return self.options
 
     def _summary(self) -> str:
         given, found = (listed(side(self.channels), 4) or "no channel" for side in (inputs, outputs))
@@ -90,10 +96,12 @@ class Model(Result, ABC):
         scale: float = 1.0,
         duration: float | None = None,
         bands: bool = False,
+        carry: Record | None = None,
     ) -> Record:
         """The response to a record as `read` returns it or, for a model with no input, over a `duration`.
 
         `bands` adds the 95% band of each signal, as `<name>.low` and `<name>.high`, and its `peak_intervals`.
+        `carry` is an earlier response of this model, in whose last state it starts.
         """
         if not math.isfinite(scale):
             raise InputError(f"the scale must be a finite number, not {scale}")
@@ -102,11 +110,23 @@ class Model(Result, ABC):
         if record is None:
             given = self._silence(duration or 0.0)
         else:
-            given = prepare(record, self.channels, self.options, inputs_only=True)
-        given = scaled(given, scale)
+            given = prepare(record, self.channels, self.reading, inputs_only=True)
+        given = replace(scaled(given, scale), follows=None if carry is None else self._inputs_of(carry))
         prediction = self.predict_with_bands(given) if bands else self.predict(given)
         warnings = (*given.warnings, *prediction.warnings, *extrapolation(self, given, prediction))
-        return replace(prediction, name=given.name, warnings=warnings, simulated=True)
+        return replace(prediction, name=given.name, warnings=warnings, simulated=True, driven_by=given)
+
+    def _inputs_of(self, response: Record) -> Record:
+        if not self.carries_state:
+            raise InputError(
+                f"a {self.kind} model has no state to carry; leave carry out, or fit with grey-box"
+            )
+        given = getattr(response, "driven_by", None)
+        if given is None or not all(name in given for name in inputs(self.channels)):
+            raise InputError(
+                "carry takes a response that this model's simulate returned; simulate that first"
+            )
+        return given
 
     def predict_with_bands(self, inputs: Record) -> Record:
         raise InputError(f"a {self.kind} model has no uncertainty to draw bands from; leave bands out")
@@ -206,6 +226,8 @@ class Method(Settings, ABC):
     name: ClassVar[str]
     # A method that does not fit the offset of a raw ground motion is given records without it.
     fits_offsets: ClassVar[bool] = True
+    # Whether it takes `initial = "carried"`.
+    carries_state: ClassVar[bool] = False
     seed: int = Field(default=0, ge=0, lt=2**32)
 
     @abstractmethod

@@ -153,7 +153,7 @@ class RecordOptions(Settings):
     window: tuple[Seconds, Seconds] | None = None
     band: tuple[Hertz, Hertz] | None = None
     interpolation: Interpolation | None = None
-    initial: Literal["rest", "fitted"] | None = None
+    initial: Literal["rest", "fitted", "carried"] | None = None
     warm_up: Annotated[Seconds, Field(ge=0)] = 0.0
     # On, unless it is false.
     check_sensors: bool | None = None

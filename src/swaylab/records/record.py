@@ -133,6 +133,9 @@ class Record(Result):
     simulated: bool = field(default=False, repr=False)
     # The name of the whole record, if this is a window of it.
     cut_from: str | None = field(default=None, repr=False)
+    # Of a prepared record: the one in whose last state it starts. Of a response: the inputs that drove it.
+    follows: "Record | None" = field(default=None, repr=False, kw_only=True)
+    driven_by: "Record | None" = field(default=None, repr=False, kw_only=True)
     # Of a prepared record: its signals before the study's band, in which a spike is still one sample.
     unfiltered: "Record | None" = field(default=None, repr=False, kw_only=True)
 
@@ -140,12 +143,15 @@ class Record(Result):
     def from_arrays(
         cls,
         arrays: Mapping[str, ArrayLike],
-        dt: float | str,
+        dt: float | str | None,
         units: Mapping[str, str] | None = None,
         name: str = "record",
     ) -> Self:
-        """A record from samples `dt` apart. A channel left out of `units` takes the study's unit."""
-        clock, units = Clock(checked_step(dt, name)), units or {}
+        """A record from samples `dt` apart. A channel left out of `units` takes the study's unit.
+
+        Load steps with no time have a `dt` of None.
+        """
+        clock, units = Clock(None if dt is None else checked_step(dt, name)), units or {}
         if not arrays:
             raise InputError(f"{name} has no channels; give at least one array")
         for channel, unit in units.items():

@@ -13,6 +13,7 @@ from swaylab.estimation.problem import Problem
 from swaylab.estimation.results import Score
 from swaylab.models.base import Fit
 from swaylab.records.record import Record
+from swaylab.records.series import in_series
 from swaylab.scoring.baselines import FILTER, Baselines
 from swaylab.scoring.predicting import scored_prediction
 
@@ -27,8 +28,9 @@ def assess(fit: Fit, problem: Problem, test: Sequence[Record] = ()) -> Fit:
     """The fit with a score for each record and output, and the warnings that follow."""
     model = fit.model
     accounts: Sequence[Record | None] = fit.fitted or [None] * len(problem.train)
-    cases = [(record, "train", fitted) for record, fitted in zip(problem.train, accounts, strict=True)]
-    cases += [(record, "test", None) for record in test]
+    records, count = in_series([*problem.train, *test], problem.options), len(problem.train)
+    cases = [(record, "train", fitted) for record, fitted in zip(records[:count], accounts, strict=True)]
+    cases += [(record, "test", None) for record in records[count:]]
     predictions = []
     with progress.task("Scoring", len(cases)) as advance:
         baselines = Baselines(model.channels, problem.train, model.options.warm_up)

@@ -13,6 +13,7 @@ from swaylab.models.prediction import Prediction
 from swaylab.models.ranges import extrapolation
 from swaylab.records import channels
 from swaylab.records.record import Record, Signal
+from swaylab.records.series import rezeroed
 from swaylab.scoring import scores
 from swaylab.scoring.baselines import Baselines
 
@@ -33,6 +34,8 @@ def scored_prediction(
         response = model.predict_after(Record(early, record.name), inputs)
     else:
         response = model.predict(inputs)
+    if fitted is None:
+        response = rezeroed(response, model.channels, model.options)
 
     warnings = [*record.warnings, *response.warnings]
     if split == "test":
@@ -62,7 +65,7 @@ def scored_prediction(
 def _inputs_only(record: Record, names: Sequence[str]) -> Record:
     # With no input, a silent signal carries the clock.
     clock = {"time": Signal(np.zeros(record.samples), record.dt, float(record.time[0]))}
-    return Record({name: record[name] for name in names} or clock, record.name)
+    return Record({name: record[name] for name in names} or clock, record.name, follows=record.follows)
 
 
 def _lead_in_samples(record: Record, warm_up: float) -> int:

@@ -1,14 +1,16 @@
 """Inputs between their samples, as one short polynomial an interval."""
 
 import functools
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from jaxtyping import Float, Int
 
 from swaylab.records.channels import Interpolation
+from swaylab.records.record import Record
 
 SINC_REACH = 24
 SINC_DEGREE = 5
@@ -16,11 +18,49 @@ SINC_DEGREE = 5
 
 @dataclass(frozen=True, eq=False)
 class Excitation:
-    """One record's inputs. A fraction s past sample k, they are sum_p coefficients[k, p] s^p."""
+    """One record's inputs. A fraction s past sample k, they are sum_p coefficients[k, p] s^p.
+
+    A run starts from the state in which the excitation that it `follows` ended.
+    """
 
     coefficients: Float[np.ndarray, "time power input"]
     dt: float
     start: float = 0.0
+    follows: "Excitation | None" = field(default=None, repr=False)
+
+    @classmethod
+    def of_record(cls, record: Record, samples: Callable[[Record], np.ndarray], rule: Interpolation) -> Self:
+        """Of full degree, and after all that the record follows."""
+        series = [record]
+        while series[-1].follows is not None:
+            series.append(series[-1].follows)
+        return cls._linked(cls.of(samples(r), r.dt, rule, r.time[0]) for r in reversed(series))
+
+    @classmethod
+    def _linked(cls, series: Iterable[Self]) -> Self:
+        last = None
+        for excitation in series:
+            last = replace(excitation.of_full_degree(), follows=last)
+        assert last is not None
+        return last
+
+    def _series(self) -> list["Excitation"]:
+        series: list[Excitation] = [self]
+        while series[-1].follows is not None:
+            series.append(series[-1].follows)
+        return series[::-1]
+
+    def interpolated(self, rule: Interpolation) -> Self:
+        """The same samples, and those that it follows, by another rule."""
+        return self._linked(self.of(each.samples, each.dt, rule, each.start) for each in self._series())
+
+    @functools.cached_property
+    def digest(self) -> bytes:
+        """Equal for equal series of inputs."""
+        found = hashlib.sha256()
+        for each in self._series():
+            found.update(np.r_[len(each), each.dt, each.start, each.coefficients.ravel()].tobytes())
+        return found.digest()
 
     @classmethod
     def of(

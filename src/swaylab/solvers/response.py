@@ -41,8 +41,8 @@ def respond(
 
     `to_rest` also finds each output's residual, if the structure has masses and so can come to rest.
     """
-    samples, system = structure.input_samples(record, channels), structure.system(channels)
-    excitation, rates = Excitation.of(samples, record.dt, interpolation, record.time[0]), structure.rates()
+    excitation = excitation_of(structure, channels, record, interpolation)
+    system, rates = structure.system(channels), structure.rates()
     names, ground = outputs(channels), structure.ground_contribution(record, channels)
     substeps = fewest_substeps(rates, record.dt)
 
@@ -51,7 +51,7 @@ def respond(
         between = dict(zip(names, np.where(whole, peaks, 0).tolist(), strict=True))
         return Response(as_signals(histories + ground, channels, record), record.name, peaks=between)
 
-    if modes := diagonalised(system):
+    if record.follows is None and (modes := diagonalised(system)):
         z = modes.coordinates(excitation)
         response = finished(modes.outputs(excitation, z), modes.peaks(excitation, z))
         return replace(response, residuals=dict.fromkeys(names, 0.0))
@@ -59,7 +59,7 @@ def respond(
     found = solve(system, batch, keep=BOTH, substeps=substeps, tolerance=tolerance)
     response = finished(found.outputs[..., 0], found.peaks[:, 0])
     if not found.stable.all():
-        when = record.time[found.stable_samples[0] - 1]
+        when = record.time[max(found.stable_samples[0] - 1, 0)]
         message = f"the model collapses or runs away at {when:.4g} s; its state is held from then on"
         return replace(response, warnings=(Notice("extrapolation", f"{record.name}: {message}"),))
     if to_rest and isinstance(system, Assembly):
@@ -73,6 +73,15 @@ def respond(
         residuals = dict(zip(names, rest[:, 0].tolist(), strict=True))
         return replace(response, residuals=residuals if standing.all() else {})
     return response
+
+
+def excitation_of(
+    structure: Structure, channels: Channels, record: Record, rule: Interpolation
+) -> Excitation:
+    """A prepared record's inputs, after those of any records that it follows."""
+    if record.follows is None:
+        return Excitation.of(structure.input_samples(record, channels), record.dt, rule, record.time[0])
+    return Excitation.of_record(record, lambda each: structure.input_samples(each, channels), rule)
 
 
 def as_signals(values: np.ndarray, channels: Channels, clock: Record) -> dict[str, Signal]:

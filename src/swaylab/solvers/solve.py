@@ -15,6 +15,7 @@ from swaylab.mechanics.modal_system import ModalSystem
 from swaylab.mechanics.modes import Rates
 from swaylab.mechanics.system import State, System
 from swaylab.solvers import loop
+from swaylab.solvers.carrying import run_in_series
 from swaylab.solvers.excitation import Batch, Excitation
 from swaylab.solvers.exponential import Exponential
 from swaylab.solvers.kernel import Kernel, is_traced
@@ -66,9 +67,18 @@ def solve(
     """
     batch = excitation if isinstance(excitation, Batch) else Batch.of([excitation])
     stepper = stepper or DEFAULT_STEPPERS.get(type(system), Recurrence())
-    coarse, halvings = _run(system, stepper, batch, keep, state, substeps), 0
+
+    def alone(batch: Batch, state: State, substeps: int) -> Solution:
+        return _run(system, stepper, batch, keep, state, substeps)
+
+    def run(substeps: int) -> Solution:
+        if state is None and getattr(batch.sources[0], "follows", None) is not None:
+            return run_in_series(alone, (system, stepper), batch, substeps)
+        return alone(batch, state, substeps)
+
+    coarse, halvings = run(substeps), 0
     while tolerance is not None:
-        fine = _run(system, stepper, batch, keep, state, 2 * coarse.substeps)
+        fine = run(2 * coarse.substeps)
         halvings += bool(fine.stable.all())
         settled = fine.stable.all() and _agree(coarse.outputs, fine.outputs, tolerance)
         spent = fine.substeps >= MAX_SUBSTEPS or 2 * fine.substeps * len(fine.outputs) > MAX_REFINED_STEPS

@@ -14,6 +14,7 @@ from swaylab.records import entries
 from swaylab.records.channels import Channels, RecordOptions
 from swaylab.records.record import Record
 from swaylab.study.hybrid import holds_only_motions, read_hybrid, simulated_problem, specimen_files
+from swaylab.study.load_steps import for_load_steps
 from swaylab.study.roles import for_simulation, with_roles
 from swaylab.study.saving import load
 from swaylab.study.study import Study, read_study
@@ -39,12 +40,15 @@ def load_problem(study: Study, scratch: Path | None = None) -> tuple[Problem, li
             "channels: add a [channels.NAME] table for each sensor; `swaylab inspect` lists them"
         )
     channels = with_roles(entries.resolve(study.train[0], study.folder, channels), study.structure)
+    first = partial(entries.first_record, study.train[0], study.folder, channels)
+    structure = for_load_steps(study.structure, study.options, first)
+    reading = structure.record_options(study.options) if structure else study.options
     train, test = (
-        [record for entry in split for record in entries.load(entry, study.folder, channels, study.options)]
+        [record for entry in split for record in entries.load(entry, study.folder, channels, reading)]
         for split in (study.train, study.test)
     )
     problem = (partial(HybridProblem, setup=hybrid) if hybrid else Problem)(
-        structure=study.structure,
+        structure=structure,
         channels=channels,
         train=train,
         options=study.options,

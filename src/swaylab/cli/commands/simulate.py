@@ -16,13 +16,16 @@ def command(
     scale: Annotated[float, typer.Option(help="Multiply the inputs by this.")] = 1.0,
     duration: Annotated[str | None, typer.Option(help='With no input: seconds to run, or "500 ms".')] = None,
     bands: Annotated[bool, typer.Option("--bands", help="Add 95% bands, and the peaks' intervals.")] = False,
+    carry: Annotated[
+        bool, typer.Option("--carry", help="Start each input where the last one ended.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Predict the response to each input, and write it with summary.csv, a table of peaks."""
     from swaylab.jobs.simulate import simulate_files
 
     summary = simulate_files(
-        model, inputs or [], output, scale, _seconds(duration) if duration else None, bands
+        model, inputs or [], output, scale, _seconds(duration) if duration else None, bands, carry
     )
     print_warnings(summary.warnings)
     if as_json:

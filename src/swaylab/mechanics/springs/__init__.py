@@ -9,6 +9,7 @@ from swaylab.mechanics.parameters import DASHPOT, UNKNOWN, Parameterised, Value
 from swaylab.mechanics.springs.base import Spring
 from swaylab.mechanics.springs.bouc_wen import BoucWen, BoucWenClassic
 from swaylab.mechanics.springs.curve import Curve
+from swaylab.mechanics.springs.degrading import Degrading
 from swaylab.mechanics.springs.elastic import Cubic, Linear
 from swaylab.mechanics.springs.friction_pendulum import FrictionPendulum
 from swaylab.mechanics.springs.menegotto_pinto import MenegottoPinto
@@ -22,6 +23,7 @@ _LAWS: list[type[Spring]] = [
     BoucWen,
     BoucWenClassic,
     MenegottoPinto,
+    Degrading,
     Neural,
     NeuralHysteretic,
     Curve,

@@ -1,7 +1,7 @@
 """What every force law provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Self
 
 import jax
@@ -26,6 +26,8 @@ class Spring(Parameterised, ABC):
     has_memory: ClassVar[bool] = False
     # Whether a reversal, however slight, changes the force that follows.
     reversal_sensitive: ClassVar[bool] = False
+    # Priors for what records may not reach: a centre and a deviation, that of the logarithm if `positive`.
+    typical: ClassVar[Mapping[str, tuple[float, float]]] = {}
 
     stiffness: Annotated[Value, STIFFNESS] = UNKNOWN
 
@@ -60,6 +62,10 @@ class Spring(Parameterised, ABC):
     def with_drift_range(self, drift: float) -> Self:
         """A copy made ready to be fitted over drifts up to this one."""
         return self
+
+    def rate_independent(self) -> dict[str, float]:
+        """The values with which the force does not depend on the speed."""
+        return {}
 
     def biased(self, margin: Value) -> "Spring":
         """A `reversal_sensitive` law gives two copies, between which the truth lies.

@@ -42,6 +42,9 @@ class FrictionPendulum(Spring):
     def initial_stiffness(self) -> Value:
         return self.stiffness + self.friction_force / self.slip_drift
 
+    def rate_independent(self) -> dict[str, float]:
+        return {"slow_share": 1.0}
+
     def guesses(self, stiffness: float, drift: float) -> list[dict[str, float]]:
         # The secant stiffness is that of the pendulum, and the friction over a typical amplitude.
         shape = {"slow_share": 0.6, "transition_speed": 0.04, "slip_drift": min(0.001, 0.1 * drift)}

@@ -1,7 +1,8 @@
 """Force laws with no formula. Their form keeps them passive and finite whatever the weights are."""
 
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, Self
+from numbers import Real
+from typing import Annotated, Any, ClassVar, Self
 
 import jax.numpy as jnp
 import numpy as np
@@ -13,6 +14,7 @@ from swaylab.mechanics.springs.base import Memory, Spring
 
 Weights = Annotated[Value, Spec("", "weight", many=True, shown=False, low=-30, high=30)]
 Length = Annotated[Value, Spec("m", "weight", positive=True, shown=False)]
+Rate = Annotated[Value, Spec("", "weight", shown=False, low=0, high=100)]
 
 
 def network(weights: Sequence[Value], *inputs: Array | float) -> Array:
@@ -42,6 +44,12 @@ def _straight(key: str, units: int) -> dict[str, float]:
 
 def _named(key: str, weights: np.ndarray) -> dict[str, float]:
     return {f"{key}.{number}": float(weight) for number, weight in enumerate(weights, 1)}
+
+
+_UNDAMAGED = {
+    "slip_damage": (0.0,) * 4,
+    **dict.fromkeys(("wear", "tension_wear", "compression_wear", "elastic_loss", "inner_loss"), 0.0),
+}
 
 
 class Neural(Spring):
@@ -85,17 +93,18 @@ class NeuralHysteretic(Neural):
 
     An elastic curve beside a second one, which acts on an inner stretch s that slips towards zero:
 
-        force = k [(1 - w) D f(d / D) + w r g(s / r)],    ds = dd - phi s |dd| / r
+        force = k [(1 - w) D f(d / D) (1 - a z) + w r g(s / r) (1 - b z)],    ds = dd - phi s |dd| / r
 
-    f and g are `restoring` curves, and phi > 0 is a network of s, d, and the direction and speed of motion.
-    Slip can only drain the energy in g, so the loop dissipates, however asymmetric or pinched it is.
+    f and g are `restoring` curves, and phi > 0 is a network of s, d, z, and the motion's direction and speed.
+    The damage z grows from 0 towards 1 with the slip and with the largest drift on each side.
+    Slip and damage can only drain stored energy, so the loop dissipates, however asymmetric or pinched it is.
 
     >>> brace = swaylab.Component(spring=swaylab.NeuralHysteretic())
     """
 
     name = "neural-hysteretic"
     has_memory = True
-    counts: ClassVar[dict[str, int]] = {"curve": 3 * 3, "inner": 6 * 3, "slip": 4 * 6}
+    counts: ClassVar[dict[str, int]] = {"curve": 3 * 3, "inner": 6 * 3, "slip": 4 * 6, "slip_damage": 4}
 
     curve: Weights = (UNKNOWN,) * counts["curve"]
     inner: Weights = (UNKNOWN,) * counts["inner"]
@@ -103,12 +112,26 @@ class NeuralHysteretic(Neural):
     reach: Length = UNKNOWN
     share: Annotated[Value, Spec("", "weight", shown=False, low=0, high=0.9999)] = UNKNOWN
     onset: Annotated[Value, Spec("", "weight", shown=False, low=0, high=20)] = UNKNOWN
+    slip_damage: Weights = (UNKNOWN,) * counts["slip_damage"]
+    wear: Rate = UNKNOWN
+    tension_wear: Rate = UNKNOWN
+    compression_wear: Rate = UNKNOWN
+    elastic_loss: Annotated[Value, Spec("", "weight", shown=False, low=0, high=1)] = UNKNOWN
+    inner_loss: Annotated[Value, Spec("", "weight", shown=False, low=0, high=1)] = UNKNOWN
+
+    @classmethod
+    def expand(cls, table: dict[str, Any]) -> dict[str, Any]:
+        """A law whose slip network is given, with no word of damage, has none."""
+        given = isinstance(slip := table.get("slip"), list | tuple) and all(isinstance(w, Real) for w in slip)
+        return {**_UNDAMAGED, **table} if given else table
 
     def rest(self, zero: Array) -> Memory:
-        return zero, zero, zero
+        return (zero,) * 6
 
     def respond(self, memory: Memory, drift: Array, rate: Array, dt: Array) -> tuple[Array, Memory]:
-        last_drift, x, last_phi = memory  # x = s / r
+        last_drift, x, last_phi, slipped, largest, smallest = (
+            memory  # x = s / r, and the last three are over D
+        )
         step = (drift - last_drift) / self.reach
         direction, length = jnp.where(step < 0, -1.0, 1.0), jnp.abs(step)
 
@@ -116,7 +139,13 @@ class NeuralHysteretic(Neural):
         place = jnp.clip((drift + last_drift) / (2 * self.span), -1, 1)
         # A logarithm, so that it is of order one from a slow test to 100 Hz.
         speed = jnp.log1p(jnp.abs(rate) / self.span) / 3
-        learned = network(self.slip, halfway, place, direction, speed)
+        largest, smallest = jnp.maximum(largest, drift / self.span), jnp.minimum(smallest, drift / self.span)
+        slipped += last_phi * jnp.abs(halfway) * length * (self.reach / self.span)
+        worn = self.wear * slipped + self.tension_wear * largest**2 + self.compression_wear * smallest**2
+        damage = worn / (1 + worn)
+
+        units = [(weight, *self.slip[6 * n : 6 * n + 6]) for n, weight in enumerate(self.slip_damage)]
+        learned = network(sum(units, ()), damage, halfway, place, direction, speed)
         exponent = self.onset * (direction * halfway - 1) + learned
         phi = jnp.exp(jnp.minimum(exponent, 10))
         # A second-order step that settles on x = 1 / phi however long it is.
@@ -126,12 +155,24 @@ class NeuralHysteretic(Neural):
         # Past the training drifts the elastic curve keeps its last secant.
         elastic = (1 - self.share) * drift * secant(self.curve, jnp.clip(drift / self.span, -1, 1))
         inner = self.share * self.reach * restoring(self.inner, x)
-        return self.stiffness * (elastic + inner), (drift, x, phi)
+        force = elastic * (1 - self.elastic_loss * damage) + inner * (1 - self.inner_loss * damage)
+        return self.stiffness * force, (drift, x, phi, slipped, largest, smallest)
+
+    def rate_independent(self) -> dict[str, float]:
+        return {f"slip.{6 * unit + 4}": 0.0 for unit in range(len(self.slip_damage))}
 
     def guesses(self, stiffness: float, drift: float) -> list[dict[str, float]]:
         # Each unit of the slip network begins with another mix of its inputs, and no say.
         mixes = [(1, 0, 0.5, 0, 0, 0), (0, 1, -0.5, 0, 0, 0), (1, -1, 0, 0, 0.5, 0), (0, 0, 0.5, 1, -0.5, 0)]
         blank = {**_straight("curve", 3), **_straight("inner", 6), **_named("slip", np.ravel(mixes))}
+        blank |= _named("slip_damage", np.array([0.5, -0.5, 0.5, -0.5]))
+        blank |= {
+            "wear": 0.01,
+            "tension_wear": 0.2,
+            "compression_wear": 0.2,
+            "elastic_loss": 0.1,
+            "inner_loss": 0.1,
+        }
         shapes = [
             (1.1, 0.5, 1.5, 0.3),
             (1.3, 0.7, 0.6, 1.0),
@@ -151,4 +192,4 @@ class NeuralHysteretic(Neural):
         ]
 
     def scales(self, stiffness: float, drift: float) -> dict[str, float]:
-        return {"share": 0.2, "onset": 2.0}
+        return {"share": 0.2, "onset": 2.0, "wear": 0.05}

@@ -14,7 +14,7 @@ from swaylab.mechanics.parameters import UNKNOWN, Parameterised, Spec, Value
 from swaylab.mechanics.priors import Z95, Expectation
 from swaylab.mechanics.springs.base import Spring
 from swaylab.mechanics.system import System
-from swaylab.records.channels import Channel, Channels
+from swaylab.records.channels import Channel, Channels, RecordOptions
 from swaylab.records.record import Record
 
 
@@ -74,12 +74,32 @@ class Structure(Parameterised, ABC):
 
     def expectations(self) -> Iterable[Expectation]:
         """The priors of its parameters. Those that a study gives with a tolerance are among them."""
-        for name, parameter in self.parameters().items():
-            if parameter.unknown and parameter.value.tolerance:
+        typical = {
+            p + key: own for p, spring in self.springs().items() for key, own in spring.typical.items()
+        }
+        # Tied parameters are one unknown, with one prior.
+        unknowns = {p.tie or name: (name, p) for name, p in self.parameters().items() if p.unknown}
+        for name, parameter in unknowns.values():
+            if name in typical and not parameter.value.tolerance:
+                centre, deviation = typical[name]
+                yield Expectation.of(
+                    {name: 1.0}, np.log(centre) if parameter.spec.positive else centre, deviation
+                )
+            elif parameter.value.tolerance:
                 value, tolerance = parameter.value.value, parameter.value.tolerance
                 if parameter.spec.positive:
                     value, tolerance = np.log(value), np.log1p(tolerance / value)
                 yield Expectation.of({name: 1.0}, value, tolerance / Z95)
+
+    def quasi_static(self) -> Self | None:
+        """Itself with no dependence on time, if that contradicts nothing that is stated of it."""
+        return None
+
+    def record_options(self, options: RecordOptions) -> RecordOptions:
+        """The options to read its records with. Where time does not matter, rows with none are counted."""
+        return (
+            options.model_copy(update={"dt": options.dt or 1.0}) if self.quasi_static() is self else options
+        )
 
     def with_other_damping(self, regardless: bool = False) -> Self:
         """With a second form of damping beside the first, if its damping was left out or `regardless`."""

@@ -68,6 +68,13 @@ class Component(HasSpring, Structure):
     def dofs(self) -> int:
         return 0
 
+    def quasi_static(self) -> Self | None:
+        needed, parameters = {"damping": 0.0, **self.spring.rate_independent()}, self.parameters()
+        others = [parameters[name].value for name in needed if parameters[name].value != needed[name]]
+        if any(value != UNKNOWN for value in others):
+            return None
+        return self.with_values(needed) if others else self
+
     def resolved(self, channel: Channel) -> Channel:
         role = "output" if channel.measures == "force" else "input"
         return channel.model_copy(update={"role": channel.role or role})

@@ -26,6 +26,7 @@ class GreyBox(Method):
     """
 
     name = "grey-box"
+    carries_state = True
 
     def check(self, problem: Problem) -> None:
         if problem.structure is None:

@@ -11,8 +11,7 @@ from swaylab.estimation.unknowns import Values
 from swaylab.mechanics.structures.base import Demand
 from swaylab.records.channels import Channel, Channels, inputs, outputs
 from swaylab.records.record import Record
-from swaylab.solvers.excitation import Excitation
-from swaylab.solvers.response import Response
+from swaylab.solvers.response import Response, excitation_of
 
 if TYPE_CHECKING:
     from swaylab.models.structural.model import StructuralModel
@@ -24,8 +23,7 @@ def banded(
     """Each output, followed by `<name>.low` and `<name>.high`. They also span the model's other form."""
     response, names = model.respond(record, channels, event), outputs(channels)
     structure, values = model.structure.with_values(event or {}), response.stack(names)
-    samples = structure.input_samples(record, channels)
-    excitation = Excitation.of(samples, record.dt, model.options.rule, record.time[0])
+    excitation = excitation_of(structure, channels, record, model.options.rule)
     reach = Z95 * model.uncertainty.deviations(structure, channels, excitation, values)
     low, high = values - reach, values + reach
     # A peak between samples lifts its interval with it.

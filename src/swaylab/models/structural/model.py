@@ -25,7 +25,7 @@ from swaylab.models.structural.flexibilities import flexibilities_section
 from swaylab.models.structural.peaks import peak_finder
 from swaylab.models.structural.story_figures import story_sections
 from swaylab.models.structural.uncertainty import Uncertainty
-from swaylab.records.channels import Channels, inputs, outputs
+from swaylab.records.channels import Channels, RecordOptions, inputs, outputs
 from swaylab.records.record import Record
 from swaylab.solvers.response import Response, as_signals, respond, shifted
 
@@ -40,6 +40,7 @@ class StructuralModel(Model):
     """
 
     kind = "structure"
+    carries_state = True
     structure: Structure
     per_unit_mass: bool = False
     events: Mapping[str, Values] = field(default_factory=dict)
@@ -51,6 +52,10 @@ class StructuralModel(Model):
     def simulated_channels(self) -> Channels:
         further = self.structure.further_outputs()
         return {**self.channels, **{name: further[name] for name in further if name not in self.channels}}
+
+    @property
+    def reading(self) -> RecordOptions:
+        return self.structure.record_options(self.options)
 
     def predict(self, inputs: Record) -> Record:
         return self.respond(inputs, self.simulated_channels)

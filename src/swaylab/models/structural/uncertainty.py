@@ -82,8 +82,10 @@ class Uncertainty:
         moves = NUDGE * np.column_stack([np.zeros(len(root)), root])
         values = {name: parameters[name].value + move for name, move in zip(self.names, moves, strict=True)}
         offsets = np.zeros((excitation.samples.shape[1], moves.shape[1]))
-        if structure.is_linear and (
-            found := trial_runs.exact_sensitivity(structure, channels, excitation, values, offsets)
+        if (
+            structure.is_linear
+            and excitation.follows is None
+            and (found := trial_runs.exact_sensitivity(structure, channels, excitation, values, offsets))
         ):
             return (
                 np.column_stack([np.sum((found.basis @ own) ** 2, axis=1) for own in found.coefficients])
