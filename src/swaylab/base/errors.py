@@ -41,6 +41,7 @@ NoticeCode = Literal[
     "rows-left-out",
     "calibration",
     "offset",
+    "one-direction",
     "ground-channel",
     "peak-mismatch",
     "flagged-channel",

@@ -47,7 +47,7 @@ class Slab(Parameterised):
     @model_serializer(mode="wrap")
     def _write(self, handler: Any) -> dict[str, Any]:
         """A plain mass would be read back with a tolerance."""
-        table = Parameterised._write(self, handler)  # type: ignore[operator]
+        table = Parameterised._write(self, handler)
         known = isinstance(self.mass, float)
         return table | {"mass": {"value": table["mass"], "tolerance": "0%"}} if known else table
 

@@ -39,7 +39,7 @@ def probe(building: "Building", channel: Channel) -> Row:
 
 def spring_force(building: "Building", channel: Channel) -> Reading:
     """That of a story's shear springs, or at level 0 that of the bearings."""
-    level, stories, reading = _level(channel), len(building.story), {}
+    level, stories, reading = _level(channel), len(building.story), dict[tuple[Of, int], Value]()
     sides, first_bearing = 1 + ("twist" in building.directions), len(building.directions) * stories
     for index, direction in enumerate(building.sways):
         bearings = [first_bearing + index * sides + side for side in range(sides)]
