@@ -66,8 +66,24 @@ def test_braces_in_two_directions_stiffen_and_twist_a_building(tmp_path):
         ('["5 m", "0 m"]', '["50 m", "0 m"]', "specimen.2.* outside the building"),
         ('story = 2\ndirection = "y"', 'story = 2\ndirection = "up"', "specimen.2.direction"),
         ('y = { stiffness = "12 MN/m" }', "", "give values for story.1.y.stiffness"),
+        ("twist = {", "# {", "specimen.2 stands off the centre"),
     ],
 )
 def test_a_brace_with_no_place_is_refused(tmp_path, old, new, words):
     with pytest.raises(InputError, match=words):
         hybrid_test(study(tmp_path, (BUILDING + BRACES).replace(old, new)), BOTH)
+
+
+def test_an_isolator_is_a_specimen_and_one_across_the_shaking_is_warned_of():
+    frame = {"stories": 1, "height": 3, "mass": 2e4, "stiffness": 2e7, "damping": 4e4}
+    frame |= {"bending": False, "overturning": False, "base": "isolated"}
+
+    def isolated(stiffness):
+        return swaylab.Building(**frame, isolator={"mass": 2e4, "stiffness": stiffness, "damping": 1e4})
+
+    bearings = [swaylab.Specimen(story=0, stiffness=3e5, direction=direction) for direction in "xy"]
+    setup = swaylab.Setup(structure=isolated(5e5), specimen=bearings, loop=swaylab.Loop(dt=0.005))
+    outcome = hybrid_test(setup, quake())
+    whole = swaylab.simulate(isolated(8e5), quake())["floor.0.x.displacement"].values
+    assert nrmse(whole, outcome.history.command[::2, 0]) < 0.001
+    assert [(w.code, w.message.split()[0]) for w in outcome.warnings] == [("idle-specimen", "specimen.2")]

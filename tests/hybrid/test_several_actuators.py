@@ -11,6 +11,7 @@ from scipy.signal import lsim
 import swaylab
 from swaylab import Actuator, Coupling, InputError, Link, Loop, Matrices, Setup, Specimen, hybrid_test
 from swaylab.hybrid.laboratory import VirtualLaboratory
+from swaylab.records.writing import write_record
 
 SPRINGS = np.array([1.5e6, 1e6])
 TWO = braced({1: {"stiffness": SPRINGS[0]}, 3: {"stiffness": SPRINGS[1]}}, 0.005)
@@ -120,6 +121,16 @@ def test_a_fault_of_the_second_actuator_holds_both(tmp_path, limits, fault, caus
     assert [f"actuator.2.{key}" in outcome.warnings[0].message for key in limits] == [True] * len(limits)
 
 
+def test_negative_damping_at_the_second_actuator_trips_as_an_oscillation():
+    def laboratory(x, time):
+        earlier.append(x)
+        return SPRINGS * x - [0, 1.5e4] * (x - earlier[-2]) / 0.005
+
+    earlier = [np.zeros(2)]
+    trip = hybrid_test(TWO.idealised(), quake(), connect=laboratory).history.trip
+    assert (trip.cause, trip.actuator) == ("oscillation", 2)
+
+
 @pytest.mark.parametrize(
     "link", [{}, {"sizes": "4 4 4 0 1 4 0 0 4 0 64", "dof": [2, 4]}], ids=["strokes", "both ends"]
 )
@@ -197,3 +208,11 @@ def test_each_actuator_needs_its_limits_and_a_surrogate_refuses_several():
         replace(TWO, actuator=[Actuator(**LIMITS), Actuator(stroke=1)]).require_ready_to_connect()
     with pytest.raises(InputError, match=r"a surrogate serves one specimen.*2 specimens"):
         hybrid_test(TWO, quake(), surrogate="model.sway")
+
+
+def test_no_surrogate_is_trained_for_several_specimens(tmp_path):
+    write_record(quake(duration=1), tmp_path / "quake.csv")
+    method = '[records]\ntrain = ["quake.csv"]\n[method]\nname = "hybrid-surrogate"'
+    (tmp_path / "study.toml").write_text(STUDY + method)
+    with pytest.raises(InputError, match="a surrogate serves one specimen"):
+        swaylab.fit(tmp_path / "study.toml", output=tmp_path / "out")

@@ -51,6 +51,7 @@ NoticeCode = Literal[
     "coarse-step",
     "limit",
     "late-steps",
+    "idle-specimen",
     "update-failed",
     "update-bound",
     "unreadable",

@@ -14,6 +14,9 @@ from swaylab.mechanics.structures.base import output
 from swaylab.mechanics.structures.matrices import Matrices
 from swaylab.records.channels import Channel
 
+# Metres.
+OFF_CENTRE = 1e-6
+
 Metres = Annotated[float, Measured("m")]
 Dof = Annotated[NonNegativeInt, BeforeValidator(lambda dof: 0 if dof == "ground" else dof)]
 # A plain number for a translation, and the length of the lever for a rotation.
@@ -73,6 +76,13 @@ class Mounting(Settings):
         """Its elongation for a unit displacement of each of the assembly's degrees of freedom."""
         if drift := self._drift(name):
             row = _placed(structure, drift, f"{name}.story is {self.story}")
+            (x, y), (along_x, along_y, _) = self.plan or (0, 0), drift.axis
+            centred = probed(structure, [drift.model_copy(update={"plan": None})])[0]
+            if abs(x * along_y - y * along_x) > OFF_CENTRE and np.array_equal(row, centred):
+                raise InputError(
+                    f"{name} stands off the centre, and would twist the building; give structure.plan and "
+                    "the stiffness of structure.twist, or remove its plan"
+                )
         else:
             pairs = zip(self.dofs or (), self._weights(), strict=True)
             row = np.asarray(sum(weight * _freedom(structure, dof, name) for dof, weight in pairs))

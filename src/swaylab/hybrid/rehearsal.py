@@ -15,12 +15,23 @@ from swaylab.scoring.scores import nrmse
 
 # The numerical substructure's own error, as NRMSE, that earns a warning.
 TOLERATED = 0.01
+# A specimen that moves by under this share of the largest displacement does so by rounding alone.
+IDLE = 1e-9
 
 
 def expected_travel(setup: Setup, steps: int, ideal: History, reference: Reference | None) -> np.ndarray:
     """A row for each nominal specimen: its displacement at each step, at laboratory scale."""
     elongation = by_specimen((reference or ideal).elongation[1:])
     return np.pad(elongation, [(0, 0), (0, steps - elongation.shape[1])]) / setup.length_scales[:, None]
+
+
+def idle_specimens(setup: Setup, ideal: History) -> Iterator[Notice]:
+    if not ideal.motion.any():
+        return
+    for index, command in enumerate(by_specimen(ideal.command * setup.length_scales)):
+        if np.abs(command).max() <= IDLE * np.abs(ideal.motion).max():
+            message = "does not move in the rehearsal; check its direction, and that of the ground's channel"
+            yield Notice("idle-specimen", f"{setup.named('specimen', index)} {message}")
 
 
 def own_error(setup: Setup, ideal: History, reference: Reference, integrated: bool) -> Iterator[Notice]:

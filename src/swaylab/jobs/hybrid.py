@@ -190,6 +190,7 @@ def _rehearse(
     warnings = list(rehearsal.limits_passed(setup, ideal))
     if real and not warnings:
         warnings += rehearsal.virtual_trip(setup, substructure, expected)
+    warnings += rehearsal.idle_specimens(setup, ideal)
     if reference:
         warnings += rehearsal.own_error(setup, ideal, reference, integrated=model is None)
     if model:
