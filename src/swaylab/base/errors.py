@@ -55,7 +55,6 @@ NoticeCode = Literal[
     "update-failed",
     "update-bound",
     "unreadable",
-    "sensor-fault",
     "not-judged",
     "mode-lost",
     "baseline",
