@@ -1,6 +1,6 @@
 """A 10% loss of stiffness in one of five stories, from one earthquake before it and another after.
 
-python benchmarks/damage.py [--draws N]
+python benchmarks/damage.py [CASE ...] [--draws N]
 """
 
 import argparse
@@ -24,6 +24,7 @@ def measure(case, draws):
         np.array([by_story(found, key) for found, _ in results], float) for key in ("value", "low", "high")
     )
     error, damaged = 100 * np.abs(value - truth), truth != 0
+    stars = np.array([by_story(found, "significant") for found, _ in results])
     return [
         case,
         f"{np.sum(error.max(axis=1) < 2)} of {len(results)}",
@@ -31,14 +32,16 @@ def measure(case, draws):
         f"{error[~damaged].max():.2g}",
         f"±{50 * np.nanmedian(high - low):.2f}",
         f"{np.mean((low < truth) & (truth < high)):.0%}",
-        sum(bool(found.warnings) for found, _ in results),
+        f"{np.sum(stars & damaged)} of {len(results)}",
+        f"{np.sum((stars & ~damaged).any(axis=1))} of {len(results)}",
     ]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, default=4)
-    draws = parser.parse_args().draws
+    parser.add_argument("cases", nargs="*", help="; ".join(map(repr, CASES)))
+    given = parser.parse_args()
     columns = ["Case", "All stories within 2 points", "Worst error, damaged story", "Worst, other stories"]
-    columns += ["Median interval", "Intervals cover", "Warned"]
-    markdown(columns, (measure(case, draws) for case in CASES))
+    columns += ["Median interval", "Intervals cover", "Damaged story starred", "Another starred"]
+    markdown(columns, (measure(case, given.draws) for case in given.cases or CASES))

@@ -1,6 +1,8 @@
 """Comparisons of models whose estimates are written out, so that nothing is fitted."""
 
+import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ import swaylab
 from swaylab.base.errors import InputError
 from swaylab.estimation.results import Z95, Estimate, Estimates, Mode
 from swaylab.models.structural import StructuralModel
+from swaylab.models.structural.uncertainty import Uncertainty
 from swaylab.scoring.changes import change, mode_changes
 
 
@@ -74,6 +77,74 @@ def test_modes_are_paired_by_shape_when_one_is_missed_or_two_cross():
     assert pairs[1].frequency_hz.value == pytest.approx(2.8 / 3.1 - 1)
     first, second = (replace(model(about(1e6)), modes=modes) for modes in (before, after))
     assert "1 Hz before" in swaylab.compare(first, second).warnings[0].message
+
+
+def test_a_mode_is_paired_by_shape_however_far_it_fell():
+    before = [mode(2.28, 0.3, 0.7, 1), mode(7.0, 1, 0.5, -0.9)]
+    after = [mode(1.03, 0.6, 0.85, 1), mode(2.1, 1, -2, 1), mode(3.0, 1, 0.3, -0.8)]
+    assert [(pair.before, pair.after) for pair in mode_changes(before, after, False)] == [(1, 1), (2, 3)]
+    # A far mode that only resembles one, which has a better match, stays alone.
+    pairs = mode_changes([*before, mode(20, 0.1, 0.5, 1)], [mode(2.2, 0.3, 0.7, 1), after[0]], False)
+    assert [(pair.before, pair.after) for pair in pairs] == [(1, 1)]
+
+
+def test_one_unchanged_building_in_twenty_gets_a_star():
+    random, clear, starred = np.random.default_rng(0), 0, 0
+    for draws in 1e6 * (1 + 0.01 / Z95 * random.normal(size=(300, 2, 6))):
+        changes = swaylab.compare(*(model(*map(about, own)) for own in draws)).changes.values()
+        clear += any(found.clear for found in changes)
+        starred += any(found.significant for found in changes)
+    assert clear > 60 and 7 <= starred <= 24
+
+
+def test_stories_that_no_sensor_parts_are_given_together():
+    def measured_at_1_and_3(*stiffness):
+        fitted = model(*(about(k, 0.4) for k in stiffness))
+        # Only the sum of the upper two flexibilities is well fixed.
+        loose = np.array([0, stiffness[1] ** 2, -(stiffness[2] ** 2)]) * 0.2 / stiffness[2]
+        covariance = np.outer(loose, loose) + np.diag(0.01 * np.array(stiffness)) ** 2
+        channels = {f"floor{at}": swaylab.Channel(at=at, role="output") for at in (1, 3)}
+        return replace(fitted, channels=channels, estimates=Estimates(fitted.estimates.entries, covariance))
+
+    found = swaylab.compare(measured_at_1_and_3(2e6, 1e6, 1e6), measured_at_1_and_3(2e6, 0.8e6, 0.8e6))
+    (group,) = found.to_json()["groups"]
+    assert (group["stories"], group["direction"], group["significant"]) == ([2, 3], "x", True)
+    assert [group["value"], group["before"], group["after"]] == pytest.approx([-0.2, 5e5, 4e5])
+    assert group["high"] - group["low"] == pytest.approx(2 * Z95 * 0.01 * 0.8, rel=0.01)
+    assert not any(change.significant for change in found.changes.values())
+
+
+def test_a_poor_fit_widens_the_intervals_and_is_named():
+    before, after = model(about(2e6), about(1e6)), model(about(1.8e6), about(1e6))
+    assert swaylab.compare(before, after).changes["story.1.stiffness"].significant
+    found = swaylab.compare(before, replace(after, uncertainty=Uncertainty(form_error=0.18)))
+    assert not found.changes["story.1.stiffness"].clear
+    assert found.warnings[0].code == "poor-fit" and "the fit after misses 30%" in found.warnings[0].message
+
+
+@pytest.mark.parametrize("name", ["grey-box", "building", "springs", "modal", "beam", "matrices", "pinn"])
+def test_a_model_of_release_1_has_not_changed_from_itself(name):
+    path = Path(__file__).parents[1] / "saved" / f"{name}.sway"
+    found = swaylab.compare(path, path)
+    assert found.changes or found.modes or found.held
+    assert not found.to_frame()["significant"].any() and not found.to_frame()["change"].any()
+
+
+def test_the_page_replaces_only_its_own(tmp_path, cli):
+    for name, stiffness in (("a<b>", 2e6), ("c", 1.5e6)):
+        fitted = replace(model(about(stiffness), about(1e6)), modes=[mode(stiffness / 1e6, 1, 2, 3)])
+        swaylab.save(fitted, tmp_path / f"{name}.sway")
+    files, folder = [tmp_path / "a<b>.sway", tmp_path / "c.sway"], tmp_path / "out"
+    printed = json.loads(cli("compare", *files, "-o", folder, "--json").out)
+    assert printed == json.loads((folder / "result.json").read_text())
+    assert [change["significant"] for change in printed["changes"].values()] == [True, False]
+    swaylab.compare(*files, output=folder)
+    page = (folder / "report.html").read_text()
+    assert "story.1.stiffness -25.0%" in page and "a&lt;b&gt;.sway" in page
+
+    (folder / "result.json").write_text('{"parameters": {}, "modes": [], "scores": []}')
+    with pytest.raises(InputError, match="would be overwritten"):
+        swaylab.compare(*files, output=folder)
 
 
 def test_with_no_mass_the_changes_carry_a_warning():

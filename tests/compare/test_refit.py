@@ -33,9 +33,10 @@ def test_a_refit_finds_a_tenth_lost_in_one_story_of_five(tmp_path, cli):
 
 
 @pytest.mark.slow
-def test_holding_a_damping_that_changed_is_warned_of(tmp_path):
-    ((found, _),) = trials(tmp_path, "refit stiffness; the story's damping doubles", draw=0, stories=[2])
-    assert found.warnings[0].code == "poor-fit" and "add the damping to refit" in found.warnings[0].message
+def test_a_change_of_damping_does_not_become_stiffness(tmp_path):
+    ((found, truth),) = trials(tmp_path, "refit stiffness; the story's damping doubles", draw=0, stories=[2])
+    assert by_story(found, "value") == pytest.approx(truth, abs=0.02)
+    assert by_story(found, "significant") == [False, True, False, False, False]
 
 
 @pytest.mark.slow
@@ -94,6 +95,21 @@ def folder(tmp_path):
 def test_a_refit_frees_only_what_it_names(folder, refit, freed):
     structure = refitted({"from": "a.sway", "refit": refit}, folder).structure
     assert structure.unknowns() == freed
+
+
+def test_the_damping_of_a_building_is_freed_by_that_name(tmp_path):
+    building = swaylab.Building(
+        stories=2,
+        height=3,
+        mass=1000,
+        stiffness=1e6,
+        modal_damping=[0.02, 0.03],
+        bending=False,
+        overturning=False,
+    )
+    swaylab.save(known_model(building, {}, RecordOptions()), tmp_path / "a.sway")
+    structure = refitted({"from": "a.sway", "refit": "damping"}, tmp_path).structure
+    assert structure.unknowns() == ["modal_damping.x.1", "modal_damping.x.2"]
 
 
 @pytest.mark.parametrize(

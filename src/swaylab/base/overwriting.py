@@ -17,6 +17,7 @@ from swaylab.base.errors import InputError
 _KEYS = {
     "fit": {"parameters", "modes", "scores"},
     "modes": {"modes", "tones_hz", "band_hz"},
+    "compare": {"changes", "groups", "held"},
     "suite": {"runs", "motions", "fragility"},
     "track": {"alarms", "baseline", "modes"},
     "hybrid": {"computed", "laboratory", "criteria"},

@@ -1,11 +1,11 @@
 """What buildings are usually like. It keeps the stories that no sensor parts from taking wild values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from swaylab.mechanics.parameters import Unknown
+from swaylab.mechanics.parameters import Parameter, Unknown
 from swaylab.mechanics.priors import Expectation, ratios_by_mode
 from swaylab.mechanics.structures.building.parts import Direction
 
@@ -25,12 +25,22 @@ ANY = 100.0
 
 def expectations(building: "Building") -> Iterator[Expectation]:
     yield from _masses(building)
+    stated = building.nominal().parameters()
     for direction in building.directions:
-        yield from _stories(building, direction)
+        yield from (_about(stated, usual) for usual in _stories(building, direction))
     ratios = building.parameters("damping").items()
     for direction in building.directions:
         if names := [name for name, ratio in ratios if ratio.family[:2] == ("modal_damping", direction)]:
             yield ratios_by_mode(names)
+
+
+def _about(stated: Mapping[str, Parameter], usual: Expectation) -> Expectation:
+    """Where every story has a value, as in a refit, the stories scatter about those and not a usual taper."""
+    terms = {name: stated[name] for own in usual.sums for name in own}
+    if any(parameter.unknown for parameter in terms.values()):
+        return usual
+    values = {name: np.log(p.value) if p.spec.positive else p.value for name, p in terms.items()}
+    return usual._replace(mean=np.array([sum(w * values[n] for n, w in own.items()) for own in usual.sums]))
 
 
 def _masses(building: "Building") -> Iterator[Expectation]:

@@ -1,0 +1,1 @@
+"""What changed in a building's stories between two fits, and which changes chance cannot explain."""
