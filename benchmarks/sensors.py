@@ -1,6 +1,6 @@
 """The checks that run before a fit: what they find in faulty records, and what they claim of sound ones.
 
-python benchmarks/sensors.py [generated] [measured] [--draws N] [--first SEED]
+python benchmarks/sensors.py [sound] [faulty] [measured] [--draws N] [--first SEED]
 """
 
 import argparse
@@ -49,25 +49,23 @@ def verdict(case, event):
     return "right" if found == true else "missed" if found < true else "WRONG"
 
 
-def generated(seeds):
+def generated(seeds, cases):
     """Every other draw has a recorded ground motion."""
     for name, building in BUILDINGS.items():
         counts, seconds = {}, []
         for seed in seeds:
             case, motion = building(seed), (generated_motion, peer_motion)[seed // 4 % 2]
             sound = case.shake(motion(seed, components=2 if case.plan else 1), seed)
-            for kinds in SOUND + FAULTY[: 3 if case.plan else None]:
-                began = time.perf_counter()
+            for kinds in cases[: 3 if case.plan else None]:
+                began = time.process_time()
                 found = verdict(case, with_faults(sound, kinds, seed))
-                seconds += [time.perf_counter() - began] * (not kinds)
+                seconds.append(time.process_time() - began)
                 counts.setdefault(", ".join(kinds) or "sound", Counter())[found] += 1
                 if found.isupper():
                     print(f"{seed}: {case.label}, {kinds}: {found}")
         for kinds, count in counts.items():
             print(f"= {name}, {kinds}: {dict(count)}")
-        print(
-            f"= {name}: {np.median(seconds):.2f} s for a sound record, at most {max(seconds):.2f}", flush=True
-        )
+        print(f"= {name}: {np.median(seconds):.2f} s of CPU a record, at most {max(seconds):.2f}", flush=True)
 
 
 def berkeley():
@@ -161,22 +159,23 @@ MEASURED = {
 def measured():
     for name, load in MEASURED.items():
         structure, records, channels = load()
-        began = time.perf_counter()
+        began = time.process_time()
         try:
             found = sorted(faults_in(structure, records, channels)) or "nothing"
         except swaylab.InputError as error:
             found = f"REFUSED: {error}"
         count = len(records) if isinstance(records, list) else 1
-        print(f"= {name}, {count} records: {found}; {time.perf_counter() - began:.2f} s", flush=True)
+        print(f"= {name}, {count} records: {found}; {time.process_time() - began:.2f} s", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="*", default=["generated", "measured"])
+    parser.add_argument("parts", nargs="*", default=["sound", "faulty", "measured"])
     parser.add_argument("--draws", type=int, default=20)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     given = parser.parse_args()
-    if "generated" in given.parts:
-        generated(range(given.first, given.first + given.draws))
+    for part, cases in ("sound", SOUND), ("faulty", FAULTY):
+        if part in given.parts:
+            generated(range(given.first, given.first + given.draws), cases)
     if "measured" in given.parts:
         measured()

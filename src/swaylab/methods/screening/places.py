@@ -20,6 +20,8 @@ SURE, LIKELY = 4.0, 0.35
 SWAY, SUPPORTS = 1.2, 0.15
 # Twist may part two places in plan by this share of the top's sway.
 TWIST = 0.4
+# Below this share of the top's sway, the ground's own motion may put two floors in either order.
+STILL = 0.1
 # Two sensors of one level that differ by this share are not on one floor.
 APART = 0.55
 # Shares of a mean story's sway: the least that orders two floors, and the most for which they read the same.
@@ -28,10 +30,10 @@ LEAST_STEP, SAME = 0.06, 0.06
 BANDS, CLOSE_FIT = (1.6, 2.3, 3.3, 5.0, 7.0), 0.1
 
 
-def place_faults(line: Line, problem: Problem) -> list[Fault]:
-    """`problem` holds the line's record alone, with its gains put right, for any trial fits."""
+def place_faults(line: Line, problem: Problem) -> list[Fault] | None:
+    """None if the line cannot tell. `problem` holds its record alone, with the gains put right."""
     if line.kind == "forced" or line.borrowed or line.source not in (order := _Order(line, problem)).sways:
-        return []
+        return None
     if stray := order.stray():
         return [_aside(line, stray)]
     sure = order.violations({})
@@ -109,6 +111,8 @@ class _Order:
             return rise, doubt + TWIST if self.twists_little else np.inf
         if line.kind != "absolute" or GROUND in (line.levels[one], line.levels[other]):
             return rise, doubt + 0.03
+        if max(low, high) < STILL:
+            return rise, doubt + STILL
         least = LEAST_STEP / stories(self.problem)
         # A floor of a uniform shear building stands still at this multiple of the first frequency.
         node = 0.5 * np.pi / np.arccos(min(low, high, 0.999))

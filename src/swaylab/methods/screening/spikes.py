@@ -17,7 +17,7 @@ WIDEST, NEARBY, MOST = 3, 30, 200
 # A spike is so many times as rough as the signal nearby, and as its roughest step elsewhere.
 OVER_NEARBY, OVER_ROUGHEST = 8.0, 2.5
 # It stands out from its neighbours by the channel's deviation, and by this share of the swing nearby.
-OVER_SWING = 0.2
+OVER_SWING = 0.4
 # The structure felt a pulse if predictions are so many times worse after it than before.
 AFTERMATH = 2.5
 # The samples on each side of a pulse, and the outputs, on which its effect is sought.
