@@ -42,8 +42,7 @@ def test_friction_pendulums(opensees):
     fit, errors = fitted({"isolator": {**PENDULUM, "damping": 0}}, keys, [0, 3], 6.0)
     for key in "stiffness", "friction_force":
         assert fit.parameters[f"isolator.{key}"].value == pytest.approx(PENDULUM[key], rel=0.05)
-    assert abs(errors[0]) < 0.03
-    assert np.abs(errors).max() < 0.15
+    assert np.abs(errors).max() < 0.03
 
 
 def test_rubber_bearings_under_a_slab_of_unknown_mass(opensees):
@@ -51,14 +50,14 @@ def test_rubber_bearings_under_a_slab_of_unknown_mass(opensees):
         {"isolator": {"stiffness": 9e5, "damping": 6e4}}, {"base": "isolated"}, [0, 1, 2, 3], 3.0
     )
     assert fit.parameters["isolator.stiffness"].value == pytest.approx(9e5, rel=0.05)
-    assert np.abs(errors).max() < 0.05
+    assert np.abs(errors).max() < 0.03
 
 
 def test_soil(opensees):
     _, errors = fitted({"soil": SOIL, "overturning": SECTION}, {"base": "flexible"}, [0, 1, 2, 3], 3.0)
-    assert np.abs(errors).max() < 0.05
+    assert np.abs(errors).max() < 0.03
 
 
 def test_yielding_stories_with_overturning(opensees):
     _, errors = fitted({"yielding": True, "overturning": SECTION}, {"spring": "bilinear"}, [1, 2, 3], 3.0)
-    assert np.abs(errors).max() < 0.1
+    assert np.abs(errors).max() < 0.03
