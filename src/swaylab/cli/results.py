@@ -21,8 +21,10 @@ def print_fit(fit: "Fit", folder: Path, as_json: bool) -> None:
         rows = [[name, e.value, e.low, e.high, e.unit] for name, e in fit.parameters.items()]
         print_table("Parameters, with 95% intervals", ["name", "value", "low", "high", "unit"], rows)
     if fit.modes:
-        modes = [[n, m.frequency_hz.value, 100 * m.damping_ratio.value] for n, m in enumerate(fit.modes, 1)]
-        print_table("Modes", ["mode", "frequency (Hz)", "damping (%)"], modes)
+        seen = [(n, mode) for n, mode in enumerate(fit.modes, 1) if mode.observed]
+        modes = [[n, m.frequency_hz.value, 100 * m.damping_ratio.value] for n, m in seen]
+        title = "Modes" if len(seen) == len(fit.modes) else f"Modes: {len(seen)} observed of {len(fit.modes)}"
+        print_table(title, ["mode", "frequency (Hz)", "damping (%)"], modes)
     groups: dict[tuple[str, str], list[float]] = {}
     for score in fit.scores:
         if score.r2 is not None:
