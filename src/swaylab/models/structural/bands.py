@@ -8,7 +8,6 @@ import numpy as np
 
 from swaylab.estimation.results import Z95
 from swaylab.estimation.unknowns import Values
-from swaylab.mechanics.structures.base import Demand
 from swaylab.records.channels import Channel, Channels, inputs, outputs
 from swaylab.records.record import Record
 from swaylab.solvers.response import Response, excitation_of
@@ -24,7 +23,8 @@ def banded(
     response, names = model.respond(record, channels, event), outputs(channels)
     structure, values = model.structure.with_values(event or {}), response.stack(names)
     excitation = excitation_of(structure, channels, record, model.options.rule)
-    reach = Z95 * model.uncertainty.deviations(structure, channels, excitation, values)
+    unmeasured = [channels[n].of == "story" and not _is_measured(channels[n], model.channels) for n in names]
+    reach = Z95 * model.uncertainty.deviations(structure, channels, excitation, values, unmeasured)
     low, high = values - reach, values + reach
     # A peak between samples lifts its interval with it.
     between = np.array([response.peak(name) for name in names]) - np.abs(values).max(axis=0)
@@ -70,16 +70,16 @@ def peak_drifts(model: "StructuralModel", record: Record) -> Iterator[dict[str, 
                 "high": high,
                 "ratio": peak / drift.height if drift.height else None,
                 "edge": at_edges and max(at_edges.peak(f"{name} {side}") for side in (0, 1)),
-                "measured": _is_measured(drift, model.channels),
+                "measured": _is_measured(drift.channel, model.channels),
             }
 
 
-def _is_measured(drift: Demand, channels: Channels) -> bool:
+def _is_measured(drift: Channel, channels: Channels) -> bool:
     """Whether there is a sensor along it on the floors above and below."""
 
     def along(sensor: Channel) -> bool:
-        return sensor.role != "reference" and abs(np.dot(sensor.axis, drift.channel.axis)) > 0.5
+        return sensor.role != "reference" and abs(np.dot(sensor.axis, drift.axis)) > 0.5
 
     levels = {0 if sensor.at == "ground" else sensor.floor for sensor in channels.values() if along(sensor)}
-    top = drift.channel.floor or 1
+    top = drift.floor or 1
     return {top - 1, top} <= levels

@@ -23,6 +23,8 @@ MAX_DIRECTIONS, NUDGE = 31, 1e-6
 LEAST_FORM_ERROR, PER_MISFIT = 0.005, 0.6
 # A small drift errs by this share of what the largest does.
 COMMON_SHARE = 0.5
+# A building's form errs this much more in a story that lacks a sensor above or below.
+UNMEASURED_ERROR = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +57,16 @@ class Uncertainty:
         return cls(list(rows), root, float(error), band_weights(misfit))
 
     def deviations(
-        self, structure: Structure, channels: Channels, excitation: Excitation, response: np.ndarray
+        self,
+        structure: Structure,
+        channels: Channels,
+        excitation: Excitation,
+        response: np.ndarray,
+        unmeasured: Sequence[bool] = (False,),
     ) -> Float[np.ndarray, "time output"]:
         """The standard deviation of each sample of the `response`, to first order."""
+        further = UNMEASURED_ERROR * bool(self.form_error and structure.parameters("flexure"))
+        error = np.hypot(self.form_error, further * np.array(unmeasured))
         period = 2 * np.pi / (structure.rates().slowest or np.inf)
         size = maximum_filter1d(np.abs(response), max(1, round(period / 2 / excitation.dt)), axis=0)
         drifts = [channels[name].of == "story" for name in outputs(channels)]
@@ -65,7 +74,7 @@ class Uncertainty:
             size[:, drifts] = np.hypot(
                 size[:, drifts], COMMON_SHARE * size[:, drifts].max(axis=1, keepdims=True)
             )
-        return np.sqrt(self._variances(structure, channels, excitation) + (self.form_error * size) ** 2)
+        return np.sqrt(self._variances(structure, channels, excitation) + (error * size) ** 2)
 
     def _variances(
         self, structure: Structure, channels: Channels, excitation: Excitation
