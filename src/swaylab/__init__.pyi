@@ -50,6 +50,7 @@ from .mechanics.structures.beam import Load as Load
 from .mechanics.structures.building import Building as Building
 from .mechanics.structures.component import Component as Component
 from .mechanics.structures.matrices import Matrices as Matrices
+from .mechanics.structures.matrices import Part as Part
 from .mechanics.structures.modal import Modal as Modal
 from .mechanics.structures.shear_building import Oscillator as Oscillator
 from .mechanics.structures.shear_building import ShearBuilding as ShearBuilding

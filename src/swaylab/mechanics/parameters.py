@@ -54,6 +54,7 @@ Role = Literal[
     "strength",
     "damping",
     "flexure",
+    "factor",
     "geometry",
     "shape",
     "weight",

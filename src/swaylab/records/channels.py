@@ -87,6 +87,9 @@ class Channel(Settings):
     of: Literal["story", "spring"] | None = None
     direction: Annotated[str, PlainValidator(_read_direction)] | None = None
     plan: tuple[Metres, Metres] | None = None
+    # On matrices, in place of `at`: a sum of degrees of freedom, counted from 1.
+    dofs: tuple[int, ...] | None = Field(None, min_length=1)
+    weights: tuple[Annotated[float, Field(allow_inf_nan=False)], ...] | None = None
 
     if TYPE_CHECKING:
 
@@ -108,6 +111,8 @@ class Channel(Settings):
             of: str | None = ...,
             direction: str | None = ...,
             plan: Sequence[Amount] | None = ...,
+            dofs: Sequence[int] | None = ...,
+            weights: Sequence[float] | None = ...,
         ) -> None: ...
 
     @property

@@ -10,6 +10,7 @@ from typing import Any
 from swaylab.base.errors import InputError, blamed_on, suggestion
 from swaylab.mechanics.structures import structure_from_table
 from swaylab.mechanics.structures.base import Structure
+from swaylab.mechanics.structures.matrices.files import located
 from swaylab.methods import METHODS
 from swaylab.models.base import Method
 from swaylab.records.channels import Channel, Channels, RecordOptions
@@ -54,7 +55,7 @@ def read_study(path: Path) -> Study:
         if {"from", "refit"} & tables.get("structure", {}).keys():
             structure, earlier, per_unit_mass = refitted(tables["structure"], path.parent)
         elif "structure" in tables:
-            structure = structure_from_table(tables["structure"])
+            structure = structure_from_table(located(tables["structure"], path.parent))
         channels = {
             name: Channel.from_table(table, f"channels.{name}")
             for name, table in tables.get("channels", {}).items()

@@ -90,6 +90,8 @@ def misused(channel: Channel, kind: str, levels: range, ground_moves: bool) -> s
     floors = "floor 1" if len(levels) == 1 else f"a floor from {levels[0]} to {levels[-1]}"
     if channel.measures == "strain":
         return f"strain has no place on a {kind}"
+    if channel.dofs or channel.weights:
+        return "dofs and weights place a sensor on matrices; give at alone"
     if channel.at == "ground":
         is_motion = channel.role == "input" and channel.measures in MOTIONS
         return None if is_motion else "a channel at the ground must be an input motion"
