@@ -30,6 +30,7 @@ from .jobs.modes import modes as modes
 from .jobs.simulate import simulate as simulate
 from .jobs.suite import suite as suite
 from .jobs.track import track as track
+from .jobs.update_opensees import update_opensees as update_opensees
 from .mechanics.damping import DampingModel as DampingModel
 from .mechanics.parameters import Unknown as Unknown
 from .mechanics.springs import Bilinear as Bilinear

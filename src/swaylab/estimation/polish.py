@@ -45,6 +45,9 @@ class Polished(NamedTuple):
             for t in self.misfit.targets
         ]
 
+    def moved_to(self, best: Belief) -> "Polished":
+        return self._replace(best=best, simulated=_accurate(self.misfit, best.values, self.interpolation))
+
     def channel_squares(self) -> np.ndarray:
         """The squared misfit of each channel of each record, as a share of the signal's."""
         ratios = [

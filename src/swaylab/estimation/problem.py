@@ -11,6 +11,7 @@ from swaylab.base.errors import InputError
 from swaylab.estimation.mass_scale import per_unit_mass
 from swaylab.mechanics.structures.base import Structure
 from swaylab.records.channels import Channels, Interpolation, RecordOptions, inputs, outputs
+from swaylab.records.mode_tables import TargetModes
 from swaylab.records.offsets import without_offsets
 from swaylab.records.record import Record
 
@@ -39,6 +40,8 @@ class Problem:
     refits: bool = False
     # Whether the records are taken to start at rest only because the study does not say.
     start_is_assumed: bool = False
+    # Modes to fit, beside the records or in their place.
+    measured: TargetModes = field(default_factory=TargetModes)
 
     @property
     def interpolations(self) -> Sequence[Interpolation]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from swaylab.base import atomic, overwriting, seals
 from swaylab.base.errors import InputError, blamed_on, suggestion
-from swaylab.exporters import opensees
+from swaylab.exporters import matrices, opensees
 from swaylab.models.base import Fit, Model
 from swaylab.study.loading import as_model, open_model
 
@@ -17,11 +17,15 @@ def export(
 ) -> None:
     """Write a model, a model file or a study with no unknowns to the script `output`.
 
+    With `to="matrices"`, `output` is a folder for its mass, stiffness and damping as Matrix Market files.
+
     >>> swaylab.export("results/model.sway", "building.py")
     """
     path = Path(output)
+    if to.lower() == "matrices":
+        return _export_matrices(as_model(model), path)
     if to.lower() not in TARGETS:
-        raise InputError(f"cannot export to {to!r}; {suggestion(to, TARGETS)}")
+        raise InputError(f"cannot export to {to!r}; {suggestion(to, [*TARGETS, 'matrices'])}")
     if path.is_dir():
         raise InputError(f"{path} is a folder; name the script to write, as in {path / 'building.py'}")
     write = TARGETS[to.lower()]
@@ -39,6 +43,16 @@ def export(
         # With no seal, nothing shows whether the script has been edited.
         if path.exists() and not seals.sealed(path):
             overwriting.set_aside([path])
+
+
+def _export_matrices(model: Model, folder: Path) -> None:
+    paths = [folder / name for name in matrices.FILES]
+    overwriting.refuse_unless(matrices.is_as_written, paths, "swaylab export")
+    with atomic.staged(folder) as stage:
+        written = [path.name for path in matrices.write(model, stage)]
+    for path in paths:
+        if path.name not in written:
+            path.unlink(missing_ok=True)
 
 
 def _is_script(path: Path) -> bool:

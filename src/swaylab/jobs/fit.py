@@ -27,6 +27,7 @@ from swaylab.scoring.assessment import assess
 from swaylab.study import saving
 from swaylab.study.load_steps import for_load_steps
 from swaylab.study.loading import load_problem, source_files
+from swaylab.study.measured import for_modes, with_modes
 from swaylab.study.overlap import refuse_overlap
 from swaylab.study.roles import with_roles
 from swaylab.study.study import Study, read_study
@@ -42,6 +43,7 @@ def fit(
     channels: Channels | None = None,
     *,
     test: Record | Sequence[Record] = (),
+    modes: Any = (),
     method: Method | None = None,
     output: str | os.PathLike[str] | None = None,
     **options: Any,
@@ -50,7 +52,8 @@ def fit(
 
     `train` is one record or several, or a `Records` that names their files. `channels` says what each signal
     measures. `test` records are only scored. `options` are the keys of a study's `[records]` table, such as
-    `band`. With `output`, that folder gets model.sway, result.json and report.html.
+    `band`. `modes` are measured ones to fit, alone or with the records: files, the result of `modes`, or a
+    table as a dictionary of columns. With `output`, that folder gets model.sway, result.json and report.html.
 
     >>> channels = {"ground": swaylab.Channel(at="ground"), "roof": swaylab.Channel(frame="absolute")}
     >>> fit = swaylab.fit(swaylab.Oscillator(mass="2 t"), swaylab.read("event.csv"), channels)
@@ -60,10 +63,11 @@ def fit(
     folder = None if output is None else Path(output)
     if not isinstance(method, Method | None):
         raise InputError(f"method is an object such as swaylab.GreyBox() or swaylab.Pinn(), not {method!r}")
+    modes = tuple(modes) if isinstance(modes, list | tuple) else (modes,)
     if folder:
         check_folder(folder)
     if isinstance(subject, str | os.PathLike):
-        if train or channels or test or options:
+        if train or channels or test or modes or options:
             raise InputError(
                 "a study names its own records and channels; pass only method and output with it"
             )
@@ -80,20 +84,24 @@ def fit(
         if test or options:
             raise InputError("Records holds the test records and the options too; give them to it")
         study = Study(Path("Fit"), subject, described, train.options, train.train, train.test, method)
+        study = replace(study, modes=(*train.modes, *modes))
         return _run(method, *_loaded(study, method, folder), folder, "Fit")
     train, test = _records(train), _records(test)
-    if not train or not channels:
+    if not (train or modes) or not channels:
         raise InputError("give the records to fit, and a Channel for each sensor")
     settings = RecordOptions(**options)
-    resolved = with_roles(resolve_quantities(described, train[0]), subject)
-    first = train[0]
-    subject = for_load_steps(subject, settings, lambda: first)
+    if given := train or test:
+        resolved = with_roles(resolve_quantities(described, given[0]), subject)
+        subject = for_load_steps(subject, settings, lambda: given[0])
+    else:
+        resolved = for_modes(described, subject)
     reading = subject.record_options(settings) if subject else settings
     train, test = (
         [prepare(_named(record, f"{split} {n}"), resolved, reading) for n, record in enumerate(records, 1)]
         for split, records in (("train", train), ("test", test))
     )
     problem = Problem(structure=subject, channels=resolved, train=train, options=settings, scratch=folder)
+    problem = with_modes(problem, modes, Path())
     _check(method, problem, test)
     return _run(method, problem, test, folder, "Fit")
 
@@ -138,6 +146,8 @@ def _check(method: Method, problem: Problem, test: Sequence[Record]) -> None:
         raise InputError(
             f'records.initial: {method.name} carries no state; remove "carried", or use grey-box'
         )
+    if problem.measured.modes and not isinstance(method, GreyBox):
+        raise InputError(f"records.modes: {method.name} fits only records; remove modes, or the [method]")
     method.check(problem)
     driven = inputs(problem.channels) or (problem.structure and problem.structure.loaded)
     if test and not driven and not problem.options.warm_up:
@@ -177,11 +187,15 @@ def _run(method: Method, problem: Problem, test: Sequence[Record], folder: Path 
     sensors = [fault.to_json() for fault in result.faults]
     result = replace(result, details={**result.details, **findings, "sensors": sensors})
     if folder:
-        check_folder(folder)  # a long fit leaves time for the folder to change
-        with atomic.staged(folder) as stage:
-            saving.write(result.model, stage / "model.sway", {"name": method.name, **method.to_table()})
-            write_results(stage, to_json(result), fit_page(result, title))
+        write_fit(result, method, folder, title)
     return result
+
+
+def write_fit(result: Fit, method: Method, folder: Path, title: str) -> None:
+    check_folder(folder)  # a long fit leaves time for the folder to change
+    with atomic.staged(folder) as stage:
+        saving.write(result.model, stage / "model.sway", {"name": method.name, **method.to_table()})
+        write_results(stage, to_json(result), fit_page(result, title))
 
 
 def to_json(result: Fit) -> dict[str, Any]:

@@ -74,7 +74,7 @@ class Records(RecordOptions):
     """The `[records]` table: the files to `train` on and to `test` with, and how they are read and run.
 
     Each entry is a path, a pattern or a `RecordEntry`. `dt` is the step where the files state none, `window`
-    the span of time to use, and `band` the frequencies to keep.
+    the span of time to use, and `band` the frequencies to keep. `modes` are files of measured modes to fit.
 
     >>> records = swaylab.Records(train="event.csv", window=("0 s", "8 s"))
     >>> channels = {"ground": swaylab.Channel(at="ground"), "roof": swaylab.Channel(frame="absolute")}
@@ -83,6 +83,7 @@ class Records(RecordOptions):
 
     train: tuple[RecordEntry, ...] = ()
     test: tuple[RecordEntry, ...] = ()
+    modes: tuple[Path, ...] = ()
 
     if TYPE_CHECKING:
 
@@ -91,6 +92,7 @@ class Records(RecordOptions):
             *,
             train: Entry | Sequence[Entry] = ...,
             test: Entry | Sequence[Entry] = ...,
+            modes: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = ...,
             dt: Amount | None = ...,
             window: Sequence[Amount] | None = ...,
             band: Sequence[Amount] | None = ...,
@@ -102,7 +104,7 @@ class Records(RecordOptions):
     @classmethod
     def expand(cls, table: dict[str, Any]) -> dict[str, Any]:
         one = str | dict | os.PathLike | RecordEntry
-        single = {key: [table[key]] for key in ("train", "test") if isinstance(table.get(key), one)}
+        single = {key: [table[key]] for key in ("train", "test", "modes") if isinstance(table.get(key), one)}
         return {**table, **single}
 
     @property

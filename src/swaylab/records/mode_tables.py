@@ -108,7 +108,9 @@ def _of_result(result: Mapping[str, Any]) -> Columns:
     return columns
 
 
-def _modes(columns: Columns, sensors: Channels, table: int, label: str, is_result: bool) -> Iterator[TargetMode]:
+def _modes(
+    columns: Columns, sensors: Channels, table: int, label: str, is_result: bool
+) -> Iterator[TargetMode]:
     if not (hertz := _numbers(columns, FREQUENCY)).size or not np.all(hertz > 0):
         raise InputError(f'needs a column "{FREQUENCY}", with a positive number for each mode')
     if any(len(column) != len(hertz) for column in columns.values()):
@@ -117,10 +119,16 @@ def _modes(columns: Columns, sensors: Channels, table: int, label: str, is_resul
     headings = {name: heading for name, heading in found.items() if heading}
     known = {heading + suffix for heading in headings.values() for suffix in ("", ".low", ".high")}
     for heading in columns:
-        if heading not in known and not spelt(heading, dict.fromkeys(OTHER_COLUMNS)) and not (is_result and headings):
+        if (
+            heading not in known
+            and not spelt(heading, dict.fromkeys(OTHER_COLUMNS))
+            and not (is_result and headings)
+        ):
             if is_result:
                 raise InputError(f"has none of the channels {listed([*sensors], 6)}; give each its `from`")
-            raise InputError(f"column {heading!r} is no channel; {suggestion(heading, [*sensors, *OTHER_COLUMNS])}")
+            raise InputError(
+                f"column {heading!r} is no channel; {suggestion(heading, [*sensors, *OTHER_COLUMNS])}"
+            )
 
     # Modes found through a study have its names, and its scales are in them already.
     scales = [1.0 if is_result and name == own else sensors[name].scale for name, own in headings.items()]
@@ -160,5 +168,7 @@ def _numbers(columns: Columns, heading: str) -> np.ndarray:
 def _deviations(columns: Columns, value: str, low: str, high: str) -> np.ndarray:
     lows, values, highs = (_numbers(columns, heading) for heading in (low, value, high))
     if np.any(wrong := (np.isnan(lows) != np.isnan(highs)) | (lows > values) | (highs < values)):
-        raise InputError(f"mode {wrong.argmax() + 1}: give both {low!r} and {high!r}, either side of {value!r}")
+        raise InputError(
+            f"mode {wrong.argmax() + 1}: give both {low!r} and {high!r}, either side of {value!r}"
+        )
     return (highs - lows) / WIDTH

@@ -15,6 +15,7 @@ from swaylab.records.channels import Channels, RecordOptions
 from swaylab.records.record import Record
 from swaylab.study.hybrid import holds_only_motions, read_hybrid, simulated_problem, specimen_files
 from swaylab.study.load_steps import for_load_steps
+from swaylab.study.measured import for_modes, with_modes
 from swaylab.study.roles import for_simulation, with_roles
 from swaylab.study.saving import load
 from swaylab.study.study import Study, read_study
@@ -23,15 +24,16 @@ from swaylab.study.study import Study, read_study
 def source_files(study: Study) -> list[Path]:
     """Everything that a fit reads, and so must not overwrite."""
     records = [path for entry in (*study.train, *study.test) for path in entries.files(entry, study.folder)]
+    records += [study.folder / path for path in study.modes]
     return [study.path, *records, *filter(None, [study.earlier]), *specimen_files(study)]
 
 
 def load_problem(study: Study, scratch: Path | None = None) -> tuple[Problem, list[Record]]:
     """The problem for the study's method, and the test records that it must not see."""
-    if not study.train:
+    if not (study.train or study.modes):
         raise InputError('records.train: name the records to fit, as in train = ["events/*.csv"]')
     channels, hybrid = study.channels, None
-    if study.hybrid_tables:
+    if study.hybrid_tables and study.train:
         hybrid = read_hybrid(study)
         if holds_only_motions(study):
             return simulated_problem(study, hybrid, scratch)
@@ -39,9 +41,13 @@ def load_problem(study: Study, scratch: Path | None = None) -> tuple[Problem, li
         raise InputError(
             "channels: add a [channels.NAME] table for each sensor; `swaylab inspect` lists them"
         )
-    channels = with_roles(entries.resolve(study.train[0], study.folder, channels), study.structure)
-    first = partial(entries.first_record, study.train[0], study.folder, channels)
-    structure = for_load_steps(study.structure, study.options, first)
+    structure = study.structure
+    if given := study.train or study.test:
+        channels = with_roles(entries.resolve(given[0], study.folder, channels), structure)
+        first = partial(entries.first_record, given[0], study.folder, channels)
+        structure = for_load_steps(structure, study.options, first)
+    else:
+        channels = for_modes(channels, structure)
     reading = structure.record_options(study.options) if structure else study.options
     train, test = (
         [record for entry in split for record in entries.load(entry, study.folder, channels, reading)]
@@ -56,7 +62,7 @@ def load_problem(study: Study, scratch: Path | None = None) -> tuple[Problem, li
         per_unit_mass=study.per_unit_mass,
         refits=bool(study.earlier),
     )
-    return problem, test
+    return with_modes(problem, study.modes, study.folder), test
 
 
 def known_model(structure: Structure, channels: Channels, options: RecordOptions) -> StructuralModel:

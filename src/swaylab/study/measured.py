@@ -23,7 +23,7 @@ def with_modes(problem: Problem, sources: Sequence[Any], folder: Path) -> Proble
 
 
 def for_modes(channels: Channels, structure: Structure | None) -> dict[str, Channel]:
-    """A shape needs no unit, so a channel that states none is simulated as a displacement, under the ground."""
+    """A shape needs no unit, so a channel that states none is simulated as a displacement."""
     if structure is None:
         raise InputError("records.modes needs a [structure] to update; add one")
     stated = {}

@@ -3,7 +3,7 @@
 import pkgutil
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,7 @@ class Study:
     hybrid_tables: Mapping[str, Any] = field(default_factory=dict)
     earlier: Path | None = None
     per_unit_mass: bool = False
+    modes: tuple[Path, ...] = ()
 
     @property
     def folder(self) -> Path:
@@ -67,7 +68,8 @@ def read_study(path: Path) -> Study:
         options = records.options
         hybrid = {key: tables[key] for key in HYBRID_TABLES if key in tables}
         train, test, method = records.train, records.test, _method(tables.get("method", {}))
-        return Study(path, structure, channels, options, train, test, method, hybrid, earlier, per_unit_mass)
+        study = Study(path, structure, channels, options, train, test, method, hybrid, earlier, per_unit_mass)
+        return replace(study, modes=records.modes)
 
 
 def _tables(path: Path) -> dict[str, dict[str, Any]]:

@@ -9,15 +9,18 @@ from swaylab.cli.printing import print_json
 
 def command(
     model: ModelFile,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The script to write.")],
-    to: Annotated[str, typer.Option(metavar="PROGRAM", help="The program to write for.")] = "opensees",
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The script, or the matrices' folder.")
+    ],
+    to: Annotated[str, typer.Option(metavar="PROGRAM", help="opensees, or matrices.")] = "opensees",
     as_json: AsJson = False,
 ) -> None:
-    """Write an oscillator or a shear building as an OpenSeesPy script."""
+    """Write an oscillator or a shear building as an OpenSeesPy script, or a model's matrices."""
     from swaylab.jobs.export import export
 
     export(model, output, to=to)
+    written = "folder" if to.lower() == "matrices" else "script"
     if as_json:
-        print_json({"script": str(output.resolve())})
+        print_json({written: str(output.resolve())})
     else:
-        print(f"Script: {output.resolve()}")
+        print(f"{written.title()}: {output.resolve()}")

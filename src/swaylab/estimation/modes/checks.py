@@ -25,7 +25,9 @@ def left_out(settled: Settled) -> Iterator[dict[str, Any] | None]:
         shares = np.delete(settled.scatter.shares, index)
         others = replace(settled, misfit=rest, best=refit, scatter=settled.scatter._replace(shares=shares))
         found, jacobian = misfit.slopes(refit.point)
-        reach = Z95 * np.sqrt(jacobian[index] @ others.covariance @ jacobian[index] + settled.error[index, index])
+        reach = Z95 * np.sqrt(
+            jacobian[index] @ others.covariance @ jacobian[index] + settled.error[index, index]
+        )
         value, low, high = (found.hertz[index] * np.exp([0, -reach, reach])).tolist()
         yield {"frequency_hz": value, "low": low, "high": high, "mac": number(found.mac[index])}
 
@@ -33,7 +35,9 @@ def left_out(settled: Settled) -> Iterator[dict[str, Any] | None]:
 def combinations(settled: Settled) -> list[dict[str, Any]]:
     """Weighted sums of the shown parameters' relative changes that err independently, best known first."""
     unknowns = settled.misfit.unknowns
-    shown = [i for i, free in enumerate(unknowns) if free.parameter.spec.shown and free.parameter.spec.positive]
+    shown = [
+        i for i, free in enumerate(unknowns) if free.parameter.spec.shown and free.parameter.spec.positive
+    ]
     before = np.linalg.inv(settled.best.prior.precision.shared)[np.ix_(shown, shown)]
     variances, axes = np.linalg.eigh(settled.covariance[np.ix_(shown, shown)])
     found = []

@@ -5,7 +5,7 @@ directions square to the measured one. So neither scale nor sign counts, and the
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
@@ -18,7 +18,7 @@ from swaylab.estimation.estimate import Belief, estimate
 from swaylab.estimation.least_squares import Point, Points
 from swaylab.estimation.likelihood import Likelihood, Linearised
 from swaylab.estimation.modes.pairing import paired
-from swaylab.estimation.modes.spectrum import Pencil, Spectrum, pencils
+from swaylab.estimation.modes.spectrum import Pencil, Pencils, Spectrum
 from swaylab.estimation.prior import Prior
 from swaylab.estimation.unknowns import Unknowns, Values
 from swaylab.mechanics.structures.assembled import Assembled
@@ -57,7 +57,7 @@ class Comparison(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ModeMisfit(Likelihood):
-    """`structure` has no unknown that leaves its undamped modes alone. `noise` is the residuals' covariance."""
+    """Every unknown of `structure` bears on its undamped modes. `noise` is the residuals' covariance."""
 
     structure: Assembled
     channels: Channels
@@ -87,7 +87,7 @@ class ModeMisfit(Likelihood):
         modes = np.arange(len(self.measured))
         return np.r_[modes, np.repeat(modes, [len(own) for own in self.across])]
 
-    @property
+    @functools.cached_property
     def candidates(self) -> int:
         structure = self.structure
         return structure.projected.modes if isinstance(structure, Matrices) else structure.dofs
@@ -100,8 +100,12 @@ class ModeMisfit(Likelihood):
         kept, measured = self.owners != mode, [m for i, m in enumerate(self.measured) if i != mode]
         return replace(self, measured=measured, noise=self.noise[np.ix_(kept, kept)])
 
-    def _pencils(self, entries: Points) -> Any:
-        return pencils(self.structure.with_values(self.unknowns.named(entries, 0)), self.channels, len(entries))
+    @functools.cached_property
+    def _assembled(self) -> Pencils:
+        return Pencils(self.structure, self.channels)
+
+    def _pencils(self, entries: Points) -> Iterator[Pencil]:
+        return self._assembled(self.unknowns.named(entries, 0), len(entries))
 
     def _compare(self, pencil: Pencil) -> Comparison | None:
         if (spectrum := Spectrum.of(pencil)) is None:

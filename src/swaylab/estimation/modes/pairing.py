@@ -18,7 +18,7 @@ FAINT = 0.03
 def paired(
     spectrum: Spectrum, measured: Sequence[TargetMode], places: Sequence[np.ndarray], candidates: int
 ) -> tuple[Int[np.ndarray, " measured"], Float[np.ndarray, " measured"]]:
-    """Each one's index among the lowest `candidates`, and their MAC. `places` are the outputs that read it."""
+    """Each one's index among the lowest `candidates`, and their MAC. `places` are its outputs."""
     hertz, sensed = spectrum.hertz[:candidates], spectrum.sensed[:, :candidates]
     macs, costs = np.full((2, len(measured), len(hertz)), np.nan)
     for row, (mode, own) in enumerate(zip(measured, places, strict=True)):

@@ -18,6 +18,9 @@ Covariance = Float[np.ndarray, "residual residual"]
 SIZES = np.geomspace(5e-5, 0.5, 81)
 # Where none is stated: the usual noise, and how far the logarithm of its size may be from that.
 USUAL_FREQUENCY, USUAL_SHAPE = (0.003, 1.0), (0.03, 1.2)
+# An updated model is there to match the frequencies, so beyond their stated noise they weigh at least as
+# if they were known to this share. Their intervals count whatever scatter they show.
+LOOSEST = 0.004
 # A mode's own noise counts beside that of all the modes as if this had so many residuals.
 POOLED = 10
 # Two modes nearer than this share of their squares mix freely in a measurement, and no further below that.
@@ -57,7 +60,9 @@ class Scatter(NamedTuple):
         whole[:count, :count] += sizes.model**2 / 2 * np.equal.outer(found.pairs, found.pairs)
         return whole
 
-    def learned(self, misfit: ModeMisfit, found: Comparison, residual: np.ndarray, spread: Covariance) -> Self:
+    def learned(
+        self, misfit: ModeMisfit, found: Comparison, residual: np.ndarray, spread: Covariance
+    ) -> Self:
         """`residual` is that at the prior's mean, and `spread` the covariance that the prior gives it."""
         forms, fixed = self._forms(misfit, found), _stated(misfit, found) + spread
         likely, cautious, measured = list(self.likely), list(self.cautious), misfit.measured
@@ -71,11 +76,14 @@ class Scatter(NamedTuple):
             chances = _chances(residual, rest, forms[index], usual[index])
             likely[index] = float(np.exp(np.interp(0.5, np.cumsum(chances) - chances / 2, np.log(SIZES))))
             cautious[index] = float(np.sqrt(chances @ SIZES**2))
+            likely[0] = min(likely[0], LOOSEST)
 
         inverse = np.linalg.inv(fixed + sum(size**2 * form for size, form in zip(likely, forms, strict=True)))
         own = likely[1] ** 2 * forms[1].diagonal()
         squares = np.bincount(misfit.owners, own * (inverse @ residual) ** 2)
-        shares = (POOLED + self.shares * squares) / (POOLED + np.bincount(misfit.owners, own * inverse.diagonal()))
+        shares = (POOLED + self.shares * squares) / (
+            POOLED + np.bincount(misfit.owners, own * inverse.diagonal())
+        )
         return type(self)(Sizes(*likely), Sizes(*cautious), shares)
 
     def _forms(self, misfit: ModeMisfit, found: Comparison) -> list[Covariance]:

@@ -51,7 +51,10 @@ class Settled:
     @functools.cached_property
     def covariance(self) -> np.ndarray:
         """What the residuals' errors add, and what is left of the prior. It is nowhere wider than that."""
-        precision, left = self.best.prior.precision.shared, np.eye(len(self.gain)) - self.gain @ self.slopes[1]
+        precision, left = (
+            self.best.prior.precision.shared,
+            np.eye(len(self.gain)) - self.gain @ self.slopes[1],
+        )
         root = np.linalg.cholesky(precision)
         covariance = self.gain @ self.error @ self.gain.T + left @ np.linalg.solve(precision, left.T)
         shares, axes = np.linalg.eigh(root.T @ covariance @ root)
@@ -80,7 +83,7 @@ def reduced_at(misfit: ModeMisfit, values: Values) -> ModeMisfit:
 
 def search(misfit: ModeMisfit, start: Values, seed: int) -> Values:
     """The best of a few starts, under weights that allow for a model that is far off."""
-    noise = Scatter(model_free := Scatter().likely._replace(model=0.0), model_free)
+    noise = Scatter(Scatter().likely._replace(model=0.0))
     misfit = replace(misfit, noise=noise.noise(misfit, misfit.compared(misfit.unknowns.point(start))))
     prior, options = misfit.prior(start), starts.candidates(misfit, start, np.random.default_rng(seed))
     stable = np.isfinite(misfit.costs(np.array([misfit.unknowns.point(values) for values in options])))
@@ -99,7 +102,10 @@ def settle(misfit: ModeMisfit, start: Values, values: Values) -> Settled:
             scatter = scatter.learned(misfit, found, found.residual + jacobian @ (prior.mean - point), spread)
         misfit = replace(misfit, noise=scatter.noise(misfit, found))
         best = misfit.minimise(prior, values)
-        values, steady = best.values, best.gain < 0.1 and np.allclose(scatter.likely, before.likely, 0.2, 1e-4)
+        values, steady = (
+            best.values,
+            best.gain < 0.1 and np.allclose(scatter.likely, before.likely, 0.2, 1e-4),
+        )
         if steady or number >= ROUNDS // 2 or renewed:
             exact = reduced_at(misfit, values)
             missed = np.abs(exact.compared(best.point).residual - misfit.compared(best.point).residual)
@@ -111,8 +117,8 @@ def settle(misfit: ModeMisfit, start: Values, values: Values) -> Settled:
     if mac.min() < UNPAIRED:
         if np.sum(mac < UNPAIRED) > len(mac) / 2:
             raise InputError(
-                f"most measured shapes are like none of the model's (MAC down to {mac.min():.2f}); check each "
-                "channel's place and sign"
+                f"most measured shapes are like none of the model's (MAC down to {mac.min():.2f}); check "
+                "each channel's place and sign"
             )
         rest = misfit.without(int(mac.argmin()))
         again = settle(rest, start, search(rest, start, 0))

@@ -1,6 +1,6 @@
 """A linear structure's modes at its sensors, and how they move with its matrices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,19 +21,33 @@ class Pencil(NamedTuple):
     rows: Float[np.ndarray, "output dof"]
 
 
-def pencils(structure: Assembled, channels: Channels, lanes: int) -> Iterator[Pencil]:
-    if isinstance(structure, Matrices):
-        mass, stiffness = structure.mass_and_stiffness(lanes)
-    else:
-        mass, _, stiffness = structure.assemble(lanes).linearised(slice(None))
+class Pencils:
+    """Those of a structure, for values that each have one entry a lane."""
+
+    def __init__(self, structure: Assembled, channels: Channels) -> None:
+        self.structure, self.channels = structure, channels
+        # Matrices keep their sensors' rows, which are dear to write out.
+        self.rows = _rows(structure, channels, 1) if isinstance(structure, Matrices) else None
+
+    def __call__(self, values: Mapping[str, np.ndarray], lanes: int) -> Iterator[Pencil]:
+        structure = self.structure.with_values(values)
+        if isinstance(structure, Matrices):
+            (mass, stiffness), rows = structure.mass_and_stiffness(lanes), self.rows
+        else:
+            mass, _, stiffness = structure.assemble(lanes).linearised(slice(None))
+            rows = _rows(structure, self.channels, lanes)
+        for lane in range(lanes):
+            yield Pencil(*(each[lane % len(each)] for each in (mass, stiffness, rows)))  # type: ignore[arg-type, index]
+
+
+def _rows(structure: Assembled, channels: Channels, lanes: int) -> Float[np.ndarray, "lane output dof"]:
     readings = structure.readings(channels)
-    rows = np.zeros((len(readings), mass.shape[-1], lanes))
-    for row, reading in zip(rows, readings, strict=True):
+    rows = np.zeros((lanes, len(readings), structure.dofs))
+    for output, reading in enumerate(readings):
         for (vector, dof), weight in reading.items():
             if vector <= Of.ACCELERATION:
-                row[dof] += weight
-    for lane in range(lanes):
-        yield Pencil(mass[lane % len(mass)], stiffness[lane % len(stiffness)], rows[..., lane])
+                rows[:, output, dof] += weight
+    return rows
 
 
 class Spectrum(NamedTuple):
@@ -71,7 +85,7 @@ class Spectrum(NamedTuple):
         return gaps / (gaps**2 + closest**2)
 
     def changes(self, near: Pencil, modes: np.ndarray) -> tuple[np.ndarray, Float[np.ndarray, "output mode"]]:
-        """Of these modes' log frequencies and sensed shapes, to first order, from here to a pencil near by."""
+        """Of these modes' log frequencies and sensed shapes, to first order, up to a pencil near by."""
         (mass, stiffness, rows), psi = map(np.subtract, near, self.pencil), self.psi[:, modes]
         coupling = self.psi.T @ (mass @ psi / self.mu[modes] - stiffness @ psi)
         shapes = self.sensed @ (coupling * self.mixing(modes, 1e-5)) + rows @ psi

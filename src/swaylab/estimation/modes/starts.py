@@ -6,7 +6,7 @@ from swaylab.estimation.modes.misfit import ModeMisfit
 from swaylab.estimation.unknowns import Values
 from swaylab.mechanics.structures.building import Building
 
-DRAWS = 4
+DRAWS = 3
 # No draw moves a value by more than this standard deviation.
 WIDEST = 1.0
 

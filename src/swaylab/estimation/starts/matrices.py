@@ -1,4 +1,4 @@
-"""A model with parts starts as modelled, or stiffer or softer throughout, and takes in its modes band by band."""
+"""Parts start as modelled, or all stiffer or softer, and the modes are taken in band by band."""
 
 import numpy as np
 
@@ -20,5 +20,9 @@ def start(misfit: OutputMisfit, problem: Problem, random: np.random.Generator) -
     misfit = misfit.with_structure(misfit.structure, state_scales(misfit, omega or 1.0))
     scaled = [{**values, **{name: common * values[name] for name in factors}} for common in COMMON_FACTORS]
     nearest = best_of(low_passed(misfit, 3 * omega), scaled, 1)[0]
-    options = [values] if misfit.structure.initial or np.isclose(nearest[factors[0]], values[factors[0]]) else [values, nearest]
+    options = (
+        [values]
+        if misfit.structure.initial or np.isclose(nearest[factors[0]], values[factors[0]])
+        else [values, nearest]
+    )
     return Start(misfit, best_of(misfit, [by_widening_band(misfit, own) for own in options], 1))

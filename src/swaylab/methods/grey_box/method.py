@@ -12,6 +12,7 @@ from swaylab.mechanics.structures.building import Building
 from swaylab.methods.grey_box.foundation import ON_SOIL, on_soil
 from swaylab.methods.grey_box.other_forms import as_building, covering_bending, covering_yield
 from swaylab.methods.grey_box.search import search
+from swaylab.methods.updating import check_modes, is_updating, update
 from swaylab.models.base import Fit, Method
 from swaylab.models.structural.build_fit import build_fit
 from swaylab.records.channels import inputs
@@ -31,9 +32,13 @@ class GreyBox(Method):
     def check(self, problem: Problem) -> None:
         if problem.structure is None:
             raise InputError('grey-box needs a [structure]; add one, or use name = "sequence" under [method]')
-        problem.require_fittable(problem.structure)
+        if problem.train:
+            problem.require_fittable(problem.structure)
+        check_modes(problem)
 
     def fit(self, problem: Problem) -> Fit:
+        if is_updating(problem):
+            return update(problem, self.seed, search)
         _, problem = with_start_and_scale_settled(problem)
         with progress.task("Fitting", 3) as advance:
             plain = search(problem, self.seed)

@@ -9,7 +9,7 @@ from swaylab.estimation.multistart import multistart
 from swaylab.estimation.output_misfit import OutputMisfit
 from swaylab.estimation.polish import Polished, polish
 from swaylab.estimation.problem import Problem
-from swaylab.estimation.starts import beam, building, component, stated, stories
+from swaylab.estimation.starts import beam, building, component, matrices, stated, stories
 from swaylab.methods.modal import start as modal
 from swaylab.solvers.excitation import Excitation
 
@@ -19,6 +19,7 @@ STARTS = {
     "shear-building": stories.start,
     "building": building.start,
     "component": component.start,
+    "matrices": matrices.start,
     "beam": beam.start,
     "modal": modal.start,
 }

@@ -23,7 +23,7 @@ UNMOVED = 0.8
 
 
 def with_findings(fit: Fit, settled: Settled, first: ModeMisfit, before: Comparison, checked: bool) -> Fit:
-    """`first` is the misfit at the start, and `before` its comparison. If `checked`, modes were all the data."""
+    """`first` and `before` are those of the start. If `checked`, the modes were all the data."""
     misfit, after = settled.misfit, settled.slopes[0]
     predictions = list(checks.left_out(settled)) if checked else [None] * len(after.pairs)
     rows, shapes = [], []
@@ -53,12 +53,34 @@ def with_findings(fit: Fit, settled: Settled, first: ModeMisfit, before: Compari
             details["reduction"] = {**size, "error": settled.reduction_error}
     sensors = [mode.sensors for mode in misfit.measured]
     sections = [partial(modes_section, {**fit.details, **details}, sensors, shapes)]
-    sections += [partial(combinations_section, details["combinations"])] if details.get("combinations") else []
+    sections += (
+        [partial(combinations_section, details["combinations"])] if details.get("combinations") else []
+    )
     return replace(
         fit,
         warnings=[*fit.warnings, *warnings],
         sections=[*sections, *fit.sections],
         details={**fit.details, **details},
+    )
+
+
+def with_start_of(fit: Fit, first: Fit) -> Fit:
+    """`fit` began where the `first` ended, so it is that one's start that stands for the model before."""
+    if fit is first or "measured_modes" not in fit.details:
+        return fit
+    (_, _, earlier), (details, sensors, shapes) = (own.sections[0].args for own in (first, fit))  # type: ignore[attr-defined]
+    starts = {
+        row["name"]: (row["before"], own[1])
+        for row, own in zip(first.details["measured_modes"], earlier, strict=True)
+    }
+    rows, curves = [], []
+    for row, (measured, before, after) in zip(details["measured_modes"], shapes, strict=True):
+        entry, before = starts.get(row["name"], (row["before"], before))
+        rows.append({**row, "before": entry})
+        curves.append([measured, before, after])
+    details = {**fit.details, "measured_modes": rows}
+    return replace(
+        fit, details=details, sections=[partial(modes_section, details, sensors, curves), *fit.sections[1:]]
     )
 
 
@@ -87,11 +109,14 @@ def _warnings(settled: Settled, rows: list[dict[str, Any]], checked: bool) -> It
     if poor:
         yield Notice(
             "poor-fit",
-            f"the model misses measured mode {listed(poor, 8)} by over {POOR_FREQUENCY:.0%} in frequency, or with "
-            f"a MAC below {POOR_MAC}; check the channels' places and signs, or add a part, such as the supports",
+            f"the model misses measured mode {listed(poor, 8)} by over {POOR_FREQUENCY:.0%} in frequency, "
+            f"or with a MAC below {POOR_MAC}; check the channels' places and signs, or add a part, such as "
+            "the supports",
         )
     if missed:
-        message = f"the other modes do not predict mode {listed(missed, 8)}, so the intervals may be too narrow"
+        message = (
+            f"the other modes do not predict mode {listed(missed, 8)}, so the intervals may be too narrow"
+        )
         yield Notice("model-form", f"{message}; check that mode, or add a part that it depends on")
     if not checked:
         return

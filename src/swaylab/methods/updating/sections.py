@@ -21,15 +21,29 @@ def modes_section(
         return [f"{hertz:.4g}", f"{hertz / mode['measured_hz'] - 1:+z.2%}", mac and f"{mac:.3f}"]
 
     rows: list[list[Cell]] = [
-        [m["name"], f"{m['measured_hz']:.4g}", *(c for k in ("before", "after") for c in (m[k]["mode"], *cells(m, k)))]
+        [
+            m["name"],
+            f"{m['measured_hz']:.4g}",
+            *(c for k in ("before", "after") for c in (m[k]["mode"], *cells(m, k))),
+        ]
         for m in modes
     ]
     sides = [(f"Model's mode {when}", f"{when.title()} (Hz)", "Error", "MAC") for when in ("before", "after")]
     items: list[Table | Plot] = [
-        Table("Before and after", ["Mode", "Measured (Hz)", *sides[0], *sides[1]], rows, "Modes are paired by shape.")
+        Table(
+            "Before and after",
+            ["Mode", "Measured (Hz)", *sides[0], *sides[1]],
+            rows,
+            "Modes are paired by shape.",
+        )
     ]
     rows = [
-        [m["name"], f"{m['measured_hz']:.4g}", *cells(m, "left_out"), f"{own['low']:.4g} to {own['high']:.4g}"]
+        [
+            m["name"],
+            f"{m['measured_hz']:.4g}",
+            *cells(m, "left_out"),
+            f"{own['low']:.4g} to {own['high']:.4g}",
+        ]
         for m in modes
         if (own := m["left_out"])
     ]
@@ -44,17 +58,20 @@ def modes_section(
                 Curve("after", after, places, "line", "predicted"),
                 Curve("measured", measured, places, "points", "measured"),
             ]
-            title, ticks = f"Mode {mode['name']}: {mode['measured_hz']:.4g} Hz", names if len(names) <= 24 else ()
+            title, ticks = (
+                f"Mode {mode['name']}: {mode['measured_hz']:.4g} Hz",
+                names if len(names) <= 24 else (),
+            )
             items.append(Plot(title, "Amplitude", "Channel", curves, y_names=ticks))
     text = (
-        f"Beyond any stated intervals, the frequencies scatter by about {scatter['frequency']:.2%} and the shapes "
-        f"by {scatter['shape']:.1%}. The shapes show an error of about {scatter['model']:.1%} in the model's "
-        "stiffness that no parameter holds. The intervals count all three."
+        f"Beyond any stated intervals, the frequencies scatter by about {scatter['frequency']:.2%} and the "
+        f"shapes by {scatter['shape']:.1%}. The shapes show an error of about {scatter['model']:.1%} in the "
+        "model's stiffness that no parameter holds. The intervals count all three."
     )
     if reduction := details.get("reduction"):
         text += (
-            f" The {reduction['freedoms']} degrees of freedom were reduced to {reduction['coordinates']}, with an "
-            f"error of {reduction['error']:.4%} at the answer."
+            f" The {reduction['freedoms']} degrees of freedom were reduced to {reduction['coordinates']}, "
+            f"with an error of {reduction['error']:.4%} at the answer."
         )
     return Section("Measured modes", items, text)
 
@@ -63,13 +80,15 @@ def combinations_section(combinations: Sequence[Mapping[str, Any]]) -> Section:
     rows: list[list[Cell]] = []
     for each in combinations:
         terms = sorted(each["weights"].items(), key=lambda term: -abs(term[1]))
-        large = [f"{weight:+.2f} {name.removesuffix('.factor')}" for name, weight in terms if abs(weight) >= 0.15]
+        large = [
+            f"{weight:+.2f} {name.removesuffix('.factor')}" for name, weight in terms if abs(weight) >= 0.15
+        ]
         words = " ".join(large[:MAX_TERMS]) + " ..." * (not 0 < len(large) <= MAX_TERMS)
         widths = (f"±{each[key]:.1%}" for key in ("half_width", "prior_half_width"))
         rows.append([words, *widths, "yes" if each["fixed"] else "no"])
     fixed = sum(each["fixed"] for each in combinations)
     text = (
-        f"The modes fix {fixed} of {len(rows)} combinations, by at least halving their range. Each is a weighted "
-        "sum of changes in the logarithms. Along the others, the values stay much as they were expected."
+        f"The modes fix {fixed} of {len(rows)} combinations, by at least halving their range. Each is a "
+        "weighted sum of changes in the logarithms. Along the others, the values stay much as expected."
     )
     return Section("What the modes fix", [Table("", ["Combination", "After", "Before", "Fixed"], rows)], text)

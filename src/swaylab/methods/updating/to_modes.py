@@ -34,7 +34,9 @@ def mode_misfit(structure: Assembled, problem: Problem) -> ModeMisfit:
     return reduced_at(ModeMisfit(structure, problem.channels, problem.measured.modes, scales), {})
 
 
-def settled_on_modes(structure: Assembled, problem: Problem, seed: int) -> tuple[Settled, ModeMisfit, Comparison]:
+def settled_on_modes(
+    structure: Assembled, problem: Problem, seed: int
+) -> tuple[Settled, ModeMisfit, Comparison]:
     """The answer; and the misfit at the start, with the modes there."""
     misfit = mode_misfit(structure, problem)
     start = starts.usual(misfit)
@@ -59,8 +61,12 @@ def _model(structure: Assembled, problem: Problem, settled: Settled) -> tuple[di
     if isinstance(structure, Matrices) and structure.is_reduced:
         highest = max(structure.reduction.up_to, REACH * max(mode.hertz for mode in measured))
         structure = structure.reduced_with(at=structure.with_values(values).factors, up_to=highest)
-    structure = structure.with_values({n: 0.0 for n, p in structure.parameters("initial").items() if p.unknown})
-    damped = [(int(pair), m.damping_ratio) for pair, m in zip(found.pairs, measured, strict=True) if m.damping_ratio]
+    structure = structure.with_values(
+        {n: 0.0 for n, p in structure.parameters("initial").items() if p.unknown}
+    )
+    damped = [
+        (int(pair), m.damping_ratio) for pair, m in zip(found.pairs, measured, strict=True) if m.damping_ratio
+    ]
     undamped = structure.with_values(values)
     damping, scales, spread = fitted_damping(undamped, [p for p, _ in damped], [ratio for _, ratio in damped])
 
@@ -75,7 +81,9 @@ def _model(structure: Assembled, problem: Problem, settled: Settled) -> tuple[di
         for notice in intervals.unfixed_notice(estimates, assumed)
     ]
     if assumed:
-        message = "the modes state no damping, so the model runs with an assumed one; give it under [structure]"
+        message = (
+            "the modes state no damping, so the model runs with an assumed one; give it under [structure]"
+        )
         warnings.append(Notice("not-identifiable", f"{message}, or give the modes a damping_ratio"))
     if not settled.best.converged:
         warnings.append(Notice("not-converged", "the fit was still improving when it stopped; give bounds"))

@@ -1,5 +1,6 @@
 """A fit of a model with parts to records, or of any linear structure to records and modes together."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,16 +10,14 @@ from swaylab.base.errors import Notice
 from swaylab.estimation.estimate import estimate
 from swaylab.estimation.faults import fitted_faults, recalibrated
 from swaylab.estimation.freedoms import with_freedoms
-from swaylab.estimation.modes.misfit import ModeMisfit
 from swaylab.estimation.modes.settling import Settled, reduced_at
-from swaylab.estimation.polish import Polished, settle
+from swaylab.estimation.polish import Polished
 from swaylab.estimation.problem import Problem, with_start_and_scale_settled
 from swaylab.estimation.unknowns import Values
 from swaylab.mechanics.structures.assembled import Assembled
 from swaylab.mechanics.structures.base import Structure
 from swaylab.mechanics.structures.matrices import Matrices
 from swaylab.mechanics.structures.matrices.reduction import MOST_MODES
-from swaylab.methods.grey_box.search import search
 from swaylab.methods.updating.findings import with_findings
 from swaylab.methods.updating.to_modes import settled_on_modes
 from swaylab.models.base import Fit
@@ -32,7 +31,10 @@ RENEWALS = 3
 EXACT, HIDDEN = 0.002, 0.3
 
 
-def fit_records(problem: Problem, seed: int) -> Fit:
+Search = Callable[[Problem, int], Polished]
+
+
+def fit_records(problem: Problem, seed: int, search: Search) -> Fit:
     stated = problem
     if isinstance(problem.structure, Matrices) and problem.structure.is_reduced:
         seen = problem.structure.seen_by(problem.channels)
@@ -44,16 +46,18 @@ def fit_records(problem: Problem, seed: int) -> Fit:
             on_modes, first, before = settled_on_modes(structure, problem, seed)
             problem = _starting_from(problem, on_modes.best.values)
         advance(1)
-        polished, problem, warnings, details = _with_reduction_checked(problem, seed)
+        polished, problem, warnings, details = _with_reduction_checked(problem, seed, search)
         advance(1)
         # A free start has two unknowns for each of a reduced model's many coordinates.
         many = isinstance(structure, Matrices) and structure.is_reduced
         polished = with_freedoms(polished, problem, {"damping", "gain", "clock", *["start"] * (not many)})
         faults = list(fitted_faults(polished, problem))
-        factors = {fault.channel: 1 / fault.value for fault in faults if fault.fault == "gain" and fault.value}
+        factors = {
+            fault.channel: 1 / fault.value for fault in faults if fault.fault == "gain" and fault.value
+        }
         if factors.keys() & set(inputs(problem.channels)):
             # An input's gain scales every response, so the fit is made again.
-            again = fit_records(recalibrated(stated, factors), seed)
+            again = fit_records(recalibrated(stated, factors), seed, search)
             return replace(again, faults=[*faults, *(f for f in again.faults if f.channel not in factors)])
         if problem.measured.modes:
             polished, on_modes = _with_modes(polished, on_modes)
@@ -72,7 +76,9 @@ def _starting_from(problem: Problem, values: Values) -> Problem:
     return replace(problem, structure=structure.with_values(starts))
 
 
-def _with_reduction_checked(problem: Problem, seed: int) -> tuple[Polished, Problem, list[Notice], dict]:
+def _with_reduction_checked(
+    problem: Problem, seed: int, search: Search
+) -> tuple[Polished, Problem, list[Notice], dict]:
     for renewal in range(RENEWALS + 1):
         polished, structure = search(problem, seed), problem.structure
         if not (isinstance(structure, Matrices) and structure.is_reduced):
@@ -96,7 +102,9 @@ def _with_reduction_checked(problem: Problem, seed: int) -> tuple[Polished, Prob
     return polished, problem, [Notice("model-form", message)] * (error > allowed), details
 
 
-def _difference(one: Structure, other: Structure, polished: Polished, problem: Problem) -> tuple[float, float]:
+def _difference(
+    one: Structure, other: Structure, polished: Polished, problem: Problem
+) -> tuple[float, float]:
     """The largest between their responses, as a share of the measured; and how large it may be."""
     channels, names = problem.channels, outputs(problem.channels)
     if one.initial:
@@ -116,7 +124,10 @@ def _with_modes(polished: Polished, on_modes: Settled) -> tuple[Polished, Settle
     unknowns, modal = misfit.unknowns, on_modes.misfit
     columns = {name: index for index in range(unknowns.shared) for name in unknowns[index].names}
     entries = [columns[free.names[0]] for free in modal.unknowns]
-    ratios = [unknowns[i].slope(np.zeros(())) / f.slope(np.zeros(())) for i, f in zip(entries, modal.unknowns, strict=True)]
+    ratios = [
+        unknowns[i].slope(np.zeros(())) / f.slope(np.zeros(()))
+        for i, f in zip(entries, modal.unknowns, strict=True)
+    ]
     for _ in range(3):
         modal = reduced_at(modal, best.values)
         found, slopes = modal.slopes(modal.unknowns.point(best.values))
@@ -128,9 +139,5 @@ def _with_modes(polished: Polished, on_modes: Settled) -> tuple[Polished, Settle
         best = estimate(misfit, prior, best.values, steps=30, tolerance=0.02 / misfit.independent)
         if best.gain < 0.1:
             break
-    simulated = settle(replace(misfit, targets=polished.by_size), best.values, polished.interpolation, 0)
-    return polished._replace(best=best, simulated=simulated), _at(on_modes, modal, best.values)
-
-
-def _at(settled: Settled, misfit: ModeMisfit, values: Values) -> Settled:
-    return replace(settled, misfit=misfit, best=replace(settled.best, values=dict(values)))
+    there = replace(on_modes, misfit=modal, best=replace(on_modes.best, values=best.values))
+    return polished.moved_to(best), there

@@ -42,7 +42,15 @@ def read_array(path: Path, variable: str | None) -> Any:
         raise ValueError(f"{path} {error}") from None
     except NotImplementedError:
         raise ValueError(f"{path} is a MAT file of version 7.3; save it with -v7") from None
-    except (OSError, ValueError, TypeError, LookupError, EOFError, zipfile.BadZipFile, io.matlab.MatReadError) as e:
+    except (
+        OSError,
+        ValueError,
+        TypeError,
+        LookupError,
+        EOFError,
+        zipfile.BadZipFile,
+        io.matlab.MatReadError,
+    ) as e:
         cause = str(e).partition("\n")[0].partition(";")[0][:100]
         raise ValueError(f"{path} cannot be read ({cause}); save it as {FORMATS}") from None
 
@@ -59,6 +67,8 @@ def _read(path: Path, variable: str | None) -> Any:
                     return sparse.load_npz(path)
                 return arrays[_chosen(list(arrays), variable)]
         case ".mat":
+            if variable and variable in (found := io.loadmat(path, variable_names=[variable])):
+                return found[variable]
             name = _chosen([name for name, *_ in io.whosmat(path)], variable)
             return io.loadmat(path, variable_names=[name])[name]
     lines = path.read_text("utf-8-sig").splitlines()

@@ -108,7 +108,9 @@ def _unpacked(table: Mapping[str, Any]) -> Any:
 
 def _symmetric(values: Any) -> Any:
     try:
-        values = (values if sparse.issparse(values) else np.asarray(values)).astype(float, casting="same_kind")
+        values = (values if sparse.issparse(values) else np.asarray(values)).astype(
+            float, casting="same_kind"
+        )
     except (TypeError, ValueError):
         raise ValueError("must hold rows of real numbers, all of one length") from None
     shape = values.shape
@@ -135,7 +137,9 @@ def factorised(matrix: Any) -> SuperLU | None:
     except RuntimeError:
         return None
     pivots = factors.U.diagonal()[factors.perm_c]
-    usable = np.array_equal(factors.perm_r, factors.perm_c) and np.all(pivots > 1e-13 * abs(matrix.diagonal()))
+    usable = np.array_equal(factors.perm_r, factors.perm_c) and np.all(
+        pivots > 1e-13 * abs(matrix.diagonal())
+    )
     return factors if usable else None
 
 

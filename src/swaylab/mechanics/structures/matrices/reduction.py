@@ -33,14 +33,16 @@ Shares = tuple[Matrix | None, Matrix | None]
 
 
 class Reduction(Settings):
-    """Keeps so many `modes`, or else those `up_to` a frequency in Hz, and the statics of the `loaded` dofs.
+    """Keeps so many `modes`, or else the `fewest` or all `up_to` a frequency in Hz.
 
+    It also keeps the statics of the `loaded` degrees of freedom.
     It is made at the factors `at`, or else at the structure's own. At most `corrections` shapes let the
     lowest `corrected` modes follow the factors from there.
     """
 
     modes: int | None = Field(None, ge=1, le=400)
     up_to: PositiveFloat = 50.0
+    fewest: PositiveInt = FEWEST_MODES
     loaded: tuple[PositiveInt, ...] = ()
     at: tuple[PositiveFloat, ...] | None = None
     corrections: int = Field(24, ge=0, le=400)
@@ -68,7 +70,9 @@ class Projected(NamedTuple):
 @functools.lru_cache(8)
 def in_full(mass: Matrix, damping: Matrix | None, stiffness: Matrix, parts: tuple[Shares, ...]) -> Projected:
     size = len(mass)
-    shares = np.reshape([[np.array(m) if m else np.zeros((size, size)) for m in p] for p in parts], (-1, 2, size, size))
+    shares = np.reshape(
+        [[np.array(m) if m else np.zeros((size, size)) for m in p] for p in parts], (-1, 2, size, size)
+    )
     dashpots = None if damping is None else np.array(damping)
     return Projected(np.array(mass), dashpots, np.array(stiffness), shares[:, 0], shares[:, 1], size)
 
@@ -144,10 +148,12 @@ def _extended(shapes: Shapes, more: Shapes, stiffness: Any, most: int) -> Shapes
     return np.hstack([shapes, more @ (mixes[:, kept] / np.sqrt(energies[kept]))])
 
 
-def _lowest_modes(mass: Any, stiffness: Any, factors: SuperLU, settings: Reduction) -> tuple[np.ndarray, Shapes]:
+def _lowest_modes(
+    mass: Any, stiffness: Any, factors: SuperLU, settings: Reduction
+) -> tuple[np.ndarray, Shapes]:
     """Their squared circular frequencies, and their shapes with unit energy."""
     size, heavy = mass.shape[0], np.flatnonzero(mass.diagonal() > 0)
-    count, top = settings.modes or 2 * FEWEST_MODES, (2 * np.pi * settings.up_to) ** 2
+    count, top = settings.modes or settings.fewest + 4, (2 * np.pi * settings.up_to) ** 2
     if len(heavy) <= max(FEW_MASSES, 2 * count):
         # With M = R R', the eigenvalues of R' K^-1 R are the inverse squares.
         weights, axes = np.linalg.eigh(mass[heavy][:, heavy].toarray())
@@ -158,7 +164,10 @@ def _lowest_modes(mass: Any, stiffness: Any, factors: SuperLU, settings: Reducti
         kept = np.flatnonzero(inverse > 1e-10 * inverse[-1])[::-1]
         squares, modes = 1 / inverse[kept], deflections @ mixes[:, kept]
     else:
-        solver, start = LinearOperator((size, size), factors.solve), np.random.default_rng(0).normal(size=size)
+        solver, start = (
+            LinearOperator((size, size), factors.solve),
+            np.random.default_rng(0).normal(size=size),
+        )
         while True:
             squares, modes = eigsh(stiffness, count, mass, sigma=0, OPinv=solver, v0=start, tol=1e-10)
             if settings.modes or squares.max() >= top or count >= MOST_MODES:
@@ -167,6 +176,6 @@ def _lowest_modes(mass: Any, stiffness: Any, factors: SuperLU, settings: Reducti
         squares, modes = np.sort(squares), modes[:, np.argsort(squares)]
         # One more solve puts the massless freedoms in equilibrium.
         modes = factors.solve(mass @ modes)
-    count = settings.modes or int(np.clip(np.searchsorted(squares, top) + 1, FEWEST_MODES, MOST_MODES))
+    count = settings.modes or int(np.clip(np.searchsorted(squares, top) + 1, settings.fewest, MOST_MODES))
     squares, modes = squares[:count], modes[:, :count]
     return squares, modes / np.sqrt(np.sum(modes * (stiffness @ modes), axis=0))

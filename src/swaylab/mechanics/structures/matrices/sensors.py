@@ -23,7 +23,7 @@ def weights_of(channel: Channel) -> dict[int, float]:
 def misplaced(
     channel: Channel, mass: Matrix, axes: Collection[str], has_floors: bool, ground_moves: bool
 ) -> str | None:
-    """Why a channel has no place on a model of this size, whose influence has these `axes`, if it has none."""
+    """Why a channel has no place on this model, whose influence has these `axes`, if it has none."""
     size, dofs = len(mass), channel.dofs or [1 if channel.at is None else channel.floor]
     if any(channel.plan or ()):
         return 'matrices have no plan; give dofs and weights, or use kind = "building"'
@@ -33,7 +33,9 @@ def misplaced(
             return f"the ground moves along {lacking[0]}; give structure.influence.{lacking[0]}"
         return misused(channel, "matrices", range(1, 2), ground_moves)
     if channel.axis != (1, 0, 0):
-        return "a degree of freedom has its own direction; remove direction, and turn it with dofs and weights"
+        return (
+            "a degree of freedom has its own direction; remove direction, and turn it with dofs and weights"
+        )
     if channel.at is not None and channel.dofs:
         return "give at or dofs, not both"
     if channel.at is None and not channel.dofs and size > 1:

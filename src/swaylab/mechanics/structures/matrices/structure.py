@@ -190,7 +190,10 @@ class Matrices(Floors):
         if not self.is_reduced:
             return np.array([vector for _, vector in self._vectors]).T @ self._ground_axes(channels)
         own, lanes = self.projected, max((np.size(part.factor) for part in self.part), default=1)
-        mass, inertia = self._sum(own.mass, own.part_mass, lanes), self._sum(own.inertia, own.part_inertia, lanes)
+        mass, inertia = (
+            self._sum(own.mass, own.part_mass, lanes),
+            self._sum(own.inertia, own.part_inertia, lanes),
+        )
         carried = np.linalg.solve(mass, inertia) @ self._ground_axes(channels)
         return carried[0] if len(carried) == 1 else carried
 
@@ -252,7 +255,9 @@ class Matrices(Floors):
     def default_outputs(self) -> dict[str, Channel]:
         if not self.is_reduced:
             return super().default_outputs()
-        return {f"dof.{at}.displacement": output("displacement", at, "relative") for at in self.reduction.loaded}
+        return {
+            f"dof.{at}.displacement": output("displacement", at, "relative") for at in self.reduction.loaded
+        }
 
     def demands(self) -> dict[str, Demand]:
         return super().demands() if self.has_floors else {}
