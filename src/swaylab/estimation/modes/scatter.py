@@ -18,16 +18,10 @@ Covariance = Float[np.ndarray, "residual residual"]
 SIZES = np.geomspace(5e-5, 0.5, 81)
 # Where none is stated: the usual noise, and how far the logarithm of its size may be from that.
 USUAL_FREQUENCY, USUAL_SHAPE = (0.003, 1.0), (0.03, 1.2)
-# An updated model is there to match the frequencies, so beyond their stated noise they weigh at least as
-# if they were known to this share. Their intervals count whatever scatter they show.
-LOOSEST = 0.004
 # A mode's own noise counts beside that of all the modes as if this had so many residuals.
 POOLED = 10
 # Two modes nearer than this share of their squares mix freely in a measurement, and no further below that.
 COINCIDENT, CLOSE = 0.002, 0.02
-# An error that lies in one place looks much like a change of the parts there, and the fit absorbs most of
-# it. So the error that is left counts this many times in an interval. Set on generated beams and frames.
-ABSORBED = 3.0
 
 
 class Sizes(NamedTuple):
@@ -49,16 +43,12 @@ class Scatter(NamedTuple):
     shares: np.ndarray | float = 1.0
 
     def noise(self, misfit: ModeMisfit, found: Comparison) -> Covariance:
-        """It leaves out the model's error in the frequencies, which an updated model is there to match."""
         pairs = zip(self.likely, self._forms(misfit, found), strict=True)
         return _stated(misfit, found) + sum(size**2 * form for size, form in pairs)
 
     def error(self, misfit: ModeMisfit, found: Comparison) -> Covariance:
         """What intervals count."""
-        sizes, count = self.cautious._replace(model=ABSORBED * self.cautious.model), len(found.pairs)
-        whole = self._replace(likely=sizes).noise(misfit, found)
-        whole[:count, :count] += sizes.model**2 / 2 * np.equal.outer(found.pairs, found.pairs)
-        return whole
+        return self._replace(likely=self.cautious).noise(misfit, found)
 
     def learned(
         self, misfit: ModeMisfit, found: Comparison, residual: np.ndarray, spread: Covariance
@@ -76,7 +66,6 @@ class Scatter(NamedTuple):
             chances = _chances(residual, rest, forms[index], usual[index])
             likely[index] = float(np.exp(np.interp(0.5, np.cumsum(chances) - chances / 2, np.log(SIZES))))
             cautious[index] = float(np.sqrt(chances @ SIZES**2))
-            likely[0] = min(likely[0], LOOSEST)
 
         inverse = np.linalg.inv(fixed + sum(size**2 * form for size, form in zip(likely, forms, strict=True)))
         own = likely[1] ** 2 * forms[1].diagonal()
@@ -91,6 +80,7 @@ class Scatter(NamedTuple):
         frequencies = np.arange(len(misfit.owners)) < len(found.pairs)
         shapes = self.shares / np.array([len(mode.sensors) or 1 for mode in misfit.measured])
         mixed = _mixed(found, found.spectrum.mixing(found.pairs, CLOSE))
+        mixed[np.ix_(frequencies, frequencies)] = np.equal.outer(found.pairs, found.pairs) / 2
         return [np.diag(1.0 * frequencies), np.diag(shapes[misfit.owners] * ~frequencies), mixed]
 
 

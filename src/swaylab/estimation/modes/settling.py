@@ -1,4 +1,4 @@
-"""From a start to the most probable values, in rounds that each learn the scatter and renew the reduction."""
+"""From a start to the most probable values, with the scatter learned and the reduction checked."""
 
 import functools
 from collections import Counter
@@ -11,11 +11,15 @@ from swaylab.estimation.estimate import Belief
 from swaylab.estimation.modes import starts
 from swaylab.estimation.modes.misfit import Comparison, ModeMisfit
 from swaylab.estimation.modes.scatter import Scatter
+from swaylab.estimation.results import Z95
 from swaylab.estimation.unknowns import Values
 from swaylab.mechanics.structures.matrices import Matrices
 from swaylab.records.mode_tables import TargetMode
 
-ROUNDS = 10
+ROUNDS = 6
+# An updated model is there to match the frequencies. One that is missed by more than this share gains
+# weight against the shapes, until it counts as known to the second share. That may cost so much mean MAC.
+MATCHED, TIGHTEST, SPARED = 0.01, 0.002, 0.05
 # A reduction holds the modes up to this many times the highest measured frequency, and so many corrections.
 REACH, CORRECTIONS = 1.5, 100
 # Past this error in a frequency, or in the angle of a shape, a reduction is made again at the answer.
@@ -32,6 +36,8 @@ class Settled:
     best: Belief
     scatter: Scatter
     reduction_error: float = 0.0
+    # From the most probable values to those that match the frequencies.
+    shift: np.ndarray | float = 0.0
     unpaired: tuple[TargetMode, ...] = ()
 
     @functools.cached_property
@@ -50,7 +56,7 @@ class Settled:
 
     @functools.cached_property
     def covariance(self) -> np.ndarray:
-        """What the residuals' errors add, and what is left of the prior. It is nowhere wider than that."""
+        """What the residuals' errors add, and what is left of the prior. Its intervals span the `shift`."""
         precision, left = (
             self.best.prior.precision.shared,
             np.eye(len(self.gain)) - self.gain @ self.slopes[1],
@@ -59,7 +65,7 @@ class Settled:
         covariance = self.gain @ self.error @ self.gain.T + left @ np.linalg.solve(precision, left.T)
         shares, axes = np.linalg.eigh(root.T @ covariance @ root)
         axes = np.linalg.solve(root.T, axes)
-        return axes * np.minimum(shares, 1) @ axes.T
+        return axes * np.minimum(shares, 1) @ axes.T + np.outer(self.shift, self.shift) / Z95**2
 
 
 def reduced_at(misfit: ModeMisfit, values: Values) -> ModeMisfit:
@@ -93,7 +99,7 @@ def search(misfit: ModeMisfit, start: Values, seed: int) -> Values:
 
 def settle(misfit: ModeMisfit, start: Values, values: Values) -> Settled:
     """A mode that the model does not have is left out, so that it pulls nothing."""
-    scatter, error, renewed = Scatter(), 0.0, False
+    scatter = Scatter()
     for number in range(ROUNDS):
         prior, point, before = misfit.prior(start, values), misfit.unknowns.point(values), scatter
         found, jacobian = misfit.slopes(point)
@@ -102,17 +108,9 @@ def settle(misfit: ModeMisfit, start: Values, values: Values) -> Settled:
             scatter = scatter.learned(misfit, found, found.residual + jacobian @ (prior.mean - point), spread)
         misfit = replace(misfit, noise=scatter.noise(misfit, found))
         best = misfit.minimise(prior, values)
-        values, steady = (
-            best.values,
-            best.gain < 0.1 and np.allclose(scatter.likely, before.likely, 0.2, 1e-4),
-        )
-        if steady or number >= ROUNDS // 2 or renewed:
-            exact = reduced_at(misfit, values)
-            missed = np.abs(exact.compared(best.point).residual - misfit.compared(best.point).residual)
-            error, misfit = float(missed[: len(misfit.measured)].max()), exact
-            renewed = error > EXACT_FREQUENCY or missed.max() > EXACT_SHAPE
-            if steady and not renewed:
-                break
+        values = best.values
+        if best.gain < 0.1 and np.allclose(scatter.likely, before.likely, 0.2, 1e-4):
+            break
     mac = np.nan_to_num(misfit.compared(best.point).mac, nan=1.0)
     if mac.min() < UNPAIRED:
         if np.sum(mac < UNPAIRED) > len(mac) / 2:
@@ -123,4 +121,31 @@ def settle(misfit: ModeMisfit, start: Values, values: Values) -> Settled:
         rest = misfit.without(int(mac.argmin()))
         again = settle(rest, start, search(rest, start, 0))
         return replace(again, unpaired=(misfit.measured[mac.argmin()], *again.unpaired))
-    return Settled(misfit, best, scatter, error)
+    likeliest = best.point
+    misfit, best = _matched(misfit, best)
+    for _ in range(ROUNDS):
+        exact = reduced_at(misfit, best.values)
+        missed = np.abs(exact.compared(best.point).residual - misfit.compared(best.point).residual)
+        misfit, error = exact, float(missed[: len(mac)].max())
+        if error <= EXACT_FREQUENCY and missed.max() <= EXACT_SHAPE:
+            break
+        best = misfit.minimise(best.prior, best.values)
+    return Settled(misfit, best, scatter, error, best.point - likeliest)
+
+
+def _matched(misfit: ModeMisfit, best: Belief) -> tuple[ModeMisfit, Belief]:
+    """With more weight on each frequency that is missed, if that matches them and spares the shapes."""
+    count, given, macs = len(misfit.measured), (misfit, best), misfit.compared(best.point).mac
+    for _ in range(2 * ROUNDS):
+        found, deviations = misfit.compared(best.point), misfit.noise.diagonal()[:count] ** 0.5
+        missed = np.abs(found.residual[:count])
+        if np.nansum(macs - found.mac) > SPARED * count:
+            return given
+        if not np.any((missed > MATCHED) & (deviations > 1.01 * TIGHTEST)):
+            break
+        wanted = deviations * np.sqrt(0.6 * MATCHED / np.maximum(missed, 0.6 * MATCHED))
+        shares = np.ones(len(misfit.noise))
+        shares[:count] = np.minimum(np.maximum(wanted, TIGHTEST) / deviations, 1)
+        misfit = replace(misfit, noise=misfit.noise * np.outer(shares, shares))
+        best = misfit.minimise(best.prior, best.values, 15, 0.02)
+    return (misfit, best) if missed.max() < 2 * MATCHED else given

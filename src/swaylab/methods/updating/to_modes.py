@@ -116,7 +116,7 @@ def _marked(modes: list[Mode], settled: Settled, damped: bool) -> list[Mode]:
     for index, mode in enumerate(modes):
         frequency, observed = bare(mode.frequency_hz), index in slopes
         if observed:
-            # The model's error moves the true frequency and the measured one alike, so only noise counts.
+            # It follows the measurement, so it is as sure as that, and as near as the fit came.
             row = slopes[index] @ settled.gain
             reach = Z95 * np.sqrt(max(row @ settled.misfit.noise @ row, 0))
             missed = np.abs(found.residual[: len(found.pairs)][found.pairs == index]).mean()
