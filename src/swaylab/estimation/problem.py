@@ -51,7 +51,7 @@ class Problem:
 
     @property
     def checks_sensors(self) -> bool:
-        return self.options.check_sensors is not False and bool(inputs(self.channels))
+        return self.options.check_sensors is not False and bool(self.train and inputs(self.channels))
 
     def zeroed(self, records: Sequence[Record]) -> Sequence[Record]:
         """The records without the offset of any raw ground motion."""

@@ -18,6 +18,8 @@ Covariance = Float[np.ndarray, "residual residual"]
 SIZES = np.geomspace(5e-5, 0.5, 81)
 # Where none is stated: the usual noise, and how far the logarithm of its size may be from that.
 USUAL_FREQUENCY, USUAL_SHAPE = (0.003, 1.0), (0.03, 1.2)
+# Any other size is as likely to be tiny as small, and ever less likely past this one.
+LARGE = (0.02, 0.8)
 # A mode's own noise counts beside that of all the modes as if this had so many residuals.
 POOLED = 10
 # Two modes nearer than this share of their squares mix freely in a measurement, and no further below that.
@@ -111,6 +113,6 @@ def _chances(
     ratios, axes = linalg.eigh(form, rest + base * form)
     variances = np.maximum(1 - base * ratios, 1e-12) + SIZES[:, None] ** 2 * np.maximum(ratios, 0)
     deviance = np.sum(np.log(variances) + (residual @ axes) ** 2 / variances, axis=1)
-    deviance += (np.log(SIZES / usual[0]) / usual[1]) ** 2 if usual else 0.0
+    deviance += (np.log(SIZES / usual[0]) / usual[1]) ** 2 if usual else (np.log(np.maximum(SIZES / LARGE[0], 1)) / LARGE[1]) ** 2
     chances = np.exp((deviance.min() - deviance) / 2)
     return chances / chances.sum()

@@ -31,7 +31,12 @@ def mode_misfit(structure: Assembled, problem: Problem) -> ModeMisfit:
     structure = with_damping_assumed(structure)
     width = 0.2 * structure.radius if isinstance(structure, Building) else 1.0
     scales = dict.fromkeys(structure.parameters("geometry"), width)
-    return reduced_at(ModeMisfit(structure, problem.channels, problem.measured.modes, scales), {})
+    # A sensor that failed in the records keeps its entries in the shapes.
+    read = {name for mode in problem.measured.modes for name in mode.sensors}
+    channels = {
+        n: c.model_copy(update={"role": "output"}) if n in read else c for n, c in problem.channels.items()
+    }
+    return reduced_at(ModeMisfit(structure, channels, problem.measured.modes, scales), {})
 
 
 def settled_on_modes(

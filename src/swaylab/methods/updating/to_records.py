@@ -52,9 +52,7 @@ def fit_records(problem: Problem, seed: int, search: Search) -> Fit:
         many = isinstance(structure, Matrices) and structure.is_reduced
         polished = with_freedoms(polished, problem, {"damping", "gain", "clock", *["start"] * (not many)})
         faults = list(fitted_faults(polished, problem))
-        factors = {
-            fault.channel: 1 / fault.value for fault in faults if fault.fault == "gain" and fault.value
-        }
+        factors = {fault.channel: fault.factor for fault in faults if fault.fault == "gain"}
         if factors.keys() & set(inputs(problem.channels)):
             # An input's gain scales every response, so the fit is made again.
             again = fit_records(recalibrated(stated, factors), seed, search)

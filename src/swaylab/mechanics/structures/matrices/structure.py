@@ -33,6 +33,7 @@ from swaylab.mechanics.structures.matrices.parts import Part, check_shares
 from swaylab.mechanics.structures.matrices.reduction import Projected, Reduction, in_full, reduced, updated
 from swaylab.mechanics.structures.matrices.sensors import misplaced, weights_of
 from swaylab.records.channels import Channel, Channels, inputs, outputs
+from swaylab.records.lookup import study_unit
 
 
 class Matrices(Floors):
@@ -219,7 +220,8 @@ class Matrices(Floors):
 
     def seen_by(self, channels: Channels) -> Self:
         """If it is reduced, with the static deflection under each force among the channels."""
-        forces = [channels[name] for name in inputs(channels) if channels[name].at != "ground"]
+        units = {name: study_unit(name, channel) for name, channel in channels.items()}
+        forces = [c for n, c in channels.items() if (c.measures or getattr(units[n], "quantity", "")) == "force"]
         loaded = {dof + 1 for force in forces for dof in weights_of(force) if 0 <= dof < self.freedoms}
         if not self.is_reduced or self.initial:
             return self
