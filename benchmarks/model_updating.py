@@ -44,7 +44,7 @@ def pooled(name, modes, update, draws, seed):
         ]
 
 
-def beam(draws, seed, soft=(1, 0.05)):
+def beam(draws, seed, soft=(1, 0.2)):
     model = cases.continuous_beam()
     structure, channels = model.structure(), model.channels()
     return pooled(

@@ -127,6 +127,26 @@ def test_the_updated_matrices_are_written_and_edits_are_kept(example, tmp_path):
         swaylab.export(model, tmp_path, to="matrices")
 
 
+@pytest.mark.slow
+def test_the_updated_model_serves_in_a_hybrid_test(example, tmp_path):
+    """A damper's spring under the middle span, against the same spring in the whole model's matrix."""
+    (tmp_path / "test.toml").write_text(
+        f'[structure]\nfrom = "{(example / "results" / "model.sway").as_posix()}"\n'
+        '[specimen]\ndofs = [25]\nstiffness = "5 kN/mm"\n[loop]\ndt = "0.001 s"\n'
+    )
+    outcome = swaylab.hybrid_test(tmp_path / "test.toml", QUAKE)
+    fitted = swaylab.load(example / "results" / "model.sway").structure
+    whole = swaylab.Matrices(
+        mass_matrix=fitted.whole("mass_matrix"),
+        stiffness_matrix=fitted.whole("stiffness_matrix") + np.diag(5e6 * (np.arange(50) == 24)),
+        influence=1 - np.arange(50) % 2,
+        damping_model=fitted.damping_model,
+    )
+    middle = {"y": Channel(at=25, unit="m", frame="relative")}
+    expected = known_model(whole, middle, RecordOptions()).simulate(QUAKE).peak("y")
+    assert outcome.history.peak("dof.25.displacement") == pytest.approx(expected, rel=0.02)
+
+
 def test_a_large_model_is_saved_whole(tmp_path):
     beam = continuous_beam(110, 2)
     structure = beam.structure(damping_model={"ratio": 0.02})

@@ -113,6 +113,10 @@ def _chances(
     ratios, axes = linalg.eigh(form, rest + base * form)
     variances = np.maximum(1 - base * ratios, 1e-12) + SIZES[:, None] ** 2 * np.maximum(ratios, 0)
     deviance = np.sum(np.log(variances) + (residual @ axes) ** 2 / variances, axis=1)
-    deviance += (np.log(SIZES / usual[0]) / usual[1]) ** 2 if usual else (np.log(np.maximum(SIZES / LARGE[0], 1)) / LARGE[1]) ** 2
+    deviance += (
+        (np.log(SIZES / usual[0]) / usual[1]) ** 2
+        if usual
+        else (np.log(np.maximum(SIZES / LARGE[0], 1)) / LARGE[1]) ** 2
+    )
     chances = np.exp((deviance.min() - deviance) / 2)
     return chances / chances.sum()

@@ -11,6 +11,7 @@ from scipy import fft
 from swaylab.estimation.problem import Problem
 from swaylab.mechanics.structures.building import Building
 from swaylab.mechanics.structures.floors import Floors
+from swaylab.mechanics.structures.matrices import Matrices
 from swaylab.methods.screening.statics import Ratio, Spectrum, Statics, ratio, statics
 from swaylab.records.channels import MOTIONS, Channel, Channels, inputs, outputs
 from swaylab.records.record import Record
@@ -45,6 +46,8 @@ class Line:
 
 def stories(problem: Problem) -> int:
     """How many the structure has, or 0 if it is not made of floors."""
+    if isinstance(own := problem.structure, Matrices) and (own.part or not own.has_floors):
+        return 0
     return len(problem.structure.heights) if isinstance(problem.structure, Floors | Building) else 0
 
 
@@ -95,6 +98,8 @@ def _statics(
 def _groups(problem: Problem) -> Iterator[tuple[Kind, list[str], list[str]]]:
     channels, given = problem.channels, inputs(problem.channels)
     moving = [n for n in outputs(channels) if channels[n].measures in MOTIONS and not channels[n].of]
+    if isinstance(own := problem.structure, Matrices):
+        moving = [name for name in moving if own.follows_ground(channels[name])]
     grounds = [n for n in given if channels[n].at == "ground" and channels[n].measures in MOTIONS]
     if stories(problem) and len(given) == 1 and channels[given[0]].measures == "force":
         yield "forced", given, [name for name in moving if parallel(channels[name], channels[given[0]])]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,13 +51,14 @@ class Matrices(Floors):
     """
 
     kind = "matrices"
+    shorthand: ClassVar = {"influence": None}
 
     mass_matrix: MassMatrix
     stiffness_matrix: StiffnessMatrix
     damping_matrix: DampingMatrix | None = None
-    carried: Influence | None = Field(None, alias="influence")
+    influence_vectors: Influence | None = Field(None, alias="influence")
     part: tuple[Part, ...] = Field((), max_length=200)
-    reduction: Reduction = Field(default_factory=Reduction)
+    reduction: Reduction = Reduction()
 
     if TYPE_CHECKING:
 
@@ -69,6 +70,7 @@ class Matrices(Floors):
             damping_matrix: ArrayLike | Keys | None = ...,
             damping_model: DampingModel | Keys | None = ...,
             influence: ArrayLike | Keys | None = ...,
+            influence_vectors: ArrayLike | Keys | None = ...,
             part: Sequence[Part | Keys] = ...,
             reduction: Keys = ...,
             initial: Initial | Keys | None = ...,
@@ -92,7 +94,7 @@ class Matrices(Floors):
             raise ValueError(f"{masses} holds no mass")
         if self.damping_model and self.damping_matrix:
             raise ValueError("give either damping_matrix or damping_model, not both")
-        for _, vector in self.carried or ():
+        for _, vector in self.influence_vectors or ():
             if len(vector) != size:
                 raise ValueError(f"influence has {len(vector)} values, but {masses} has {size} rows")
         if len({part.name for part in self.part}) < len(self.part):
@@ -128,7 +130,7 @@ class Matrices(Floors):
 
     @property
     def has_floors(self) -> bool:
-        return self.carried is None and not self.is_reduced
+        return self.influence_vectors is None and not self.is_reduced
 
     @property
     def is_linear(self) -> bool:
@@ -179,7 +181,7 @@ class Matrices(Floors):
 
     @property
     def _vectors(self) -> Vectors:
-        return self.carried or (("x", (1.0,) * self.freedoms),)
+        return self.influence_vectors or (("x", (1.0,) * self.freedoms),)
 
     def _ground_axes(self, channels: Channels) -> np.ndarray:
         """The share of each influence vector in each input."""
@@ -203,6 +205,11 @@ class Matrices(Floors):
         along = np.array([sum(w * vector[dof] for dof, w in row.items()) for _, vector in self._vectors])
         return {column: float(along @ own) for column, own in enumerate(axes.T) if own.any()}
 
+    def follows_ground(self, channel: Channel) -> bool:
+        """Whether a sensor reads just what the ground does along x, when the structure is rigid."""
+        dofs = list(weights_of(channel))
+        return not channel.dofs and all(v[dofs[0]] == (axis == "x") for axis, v in self._vectors)
+
     def probe(self, channel: Channel) -> Row:
         row, shapes = weights_of(channel), self.projected.shapes
         return row if shapes is None else dict(enumerate(np.array([*row.values()]) @ shapes[list(row)]))
@@ -221,7 +228,9 @@ class Matrices(Floors):
     def seen_by(self, channels: Channels) -> Self:
         """If it is reduced, with the static deflection under each force among the channels."""
         units = {name: study_unit(name, channel) for name, channel in channels.items()}
-        forces = [c for n, c in channels.items() if (c.measures or getattr(units[n], "quantity", "")) == "force"]
+        forces = [
+            c for n, c in channels.items() if (c.measures or getattr(units[n], "quantity", "")) == "force"
+        ]
         loaded = {dof + 1 for force in forces for dof in weights_of(force) if 0 <= dof < self.freedoms}
         if not self.is_reduced or self.initial:
             return self
