@@ -144,7 +144,9 @@ def test_the_updated_model_serves_in_a_hybrid_test(example, tmp_path):
     )
     middle = {"y": Channel(at=25, unit="m", frame="relative")}
     expected = known_model(whole, middle, RecordOptions()).simulate(QUAKE).peak("y")
-    assert outcome.history.peak("dof.25.displacement") == pytest.approx(expected, rel=0.02)
+    assert np.abs(
+        outcome.history.motion[:, outcome.places.index("dof.25.displacement")]
+    ).max() == pytest.approx(expected, rel=0.02)
 
 
 def test_a_large_model_is_saved_whole(tmp_path):

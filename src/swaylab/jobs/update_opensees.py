@@ -101,7 +101,7 @@ def update_opensees(
         here = here if at == fitted else snapshot(build, {name: at[name] * nominal[name] for name in at})
     message = f"the values still moved after {RENEWALS} renewals of the matrices; start from these"
     found = replace(found, warnings=[*found.warnings, *[Notice("not-converged", message)] * (not linear)])
-    found = _with_values(with_start_of(found, first), nominal)
+    found = _with_values(with_start_of(found, first or found), nominal)
     if output is not None:
         write_fit(found, GreyBox(), Path(output), "OpenSees model")
     return found
@@ -140,9 +140,8 @@ def _with_values(found: Fit, nominal: Mapping[str, float]) -> Fit:
     rows = [list(estimates).index(f"part.{name}.factor") for name in nominal] + list(range(len(estimates)))
     for name, size in nominal.items():
         factor = estimates[f"part.{name}.factor"]
-        values[name] = Estimate(
-            size * factor.value, *(end and size * end for end in (factor.low, factor.high))
-        )
+        low, high = (end and size * end for end in (factor.low, factor.high))
+        values[name] = Estimate(size * factor.value, low, high)
     sizes = np.r_[list(nominal.values()), np.ones(len(estimates))]
     covariance = estimates.covariance[np.ix_(rows, rows)] * np.outer(sizes, sizes)
     return replace(

@@ -66,7 +66,7 @@ def snapshot(build: Build, values: Values) -> Snapshot:
         entries = np.array(ops.printA("-ret"))
         return sparse.csr_array(entries.reshape(2 * (round(entries.size**0.5),)))
 
-    mass, stiffness, equations = tangent(1.0, 0.0), tangent(0.0, 1.0), {}
+    mass, stiffness, equations = tangent(1.0, 0.0), tangent(0.0, 1.0), dict[tuple[int, int], int]()
     tied_nodes = set(ops.getConstrainedNodes())
     for node in nodes:
         # A tied node lists its own directions first.

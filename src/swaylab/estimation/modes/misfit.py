@@ -31,7 +31,8 @@ from swaylab.records.mode_tables import TargetMode
 KNOWN_NOISE = 1e5
 
 
-class Whole(NamedTuple):
+@dataclass(frozen=True)
+class Whole:
     """All the modes are one target."""
 
     index: int = 0

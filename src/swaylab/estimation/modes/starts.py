@@ -14,7 +14,7 @@ WIDEST = 1.0
 def usual(misfit: ModeMisfit) -> dict[str, float]:
     structure, hints = misfit.structure, misfit.unknowns.hints()
     masses = [hints.get(name) if p.unknown else p.value for name, p in structure.parameters("mass").items()]
-    mass, values = float(np.mean([m for m in masses if m] or [1.0])), {}
+    mass, values = float(np.mean([m for m in masses if m] or [1.0])), dict[str, float]()
     for free in misfit.unknowns:
         parameter = free.parameter
         value = mass**parameter.mass_power if parameter.spec.positive else 0.0

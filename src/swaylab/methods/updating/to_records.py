@@ -96,6 +96,7 @@ def _with_reduction_checked(
         if structure.initial and problem.structure:
             problem = replace(problem, structure=problem.structure.with_free_start())
     message = f"the reduced model is off by {error:.1%} at the answer; give more structure.reduction.modes"
+    assert isinstance(fitted, Matrices)
     details = {"reduction": {"freedoms": fitted.freedoms, "coordinates": fitted.dofs, "error": error}}
     return polished, problem, [Notice("model-form", message)] * (error > allowed), details
 

@@ -58,7 +58,11 @@ class Matrix:
     def to_table(self, unit: str) -> dict[str, Any]:
         if len(self) <= MAX_DENSE:
             return {"unit": unit, "values": self.sparse.toarray().tolist()}
-        return {"unit": unit, "size": len(self), "packed": base64.b64encode(self._entries()).decode()}
+        return {
+            "unit": unit,
+            "size": len(self),
+            "packed": base64.b64encode(self._entries().tobytes()).decode(),
+        }
 
     def _entries(self) -> np.ndarray:
         upper = sparse.triu(self.sparse, format="coo")

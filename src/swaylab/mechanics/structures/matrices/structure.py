@@ -141,7 +141,7 @@ class Matrices(Floors):
     def factors(self) -> tuple[float, ...]:
         """Each part's: the start of one that is unknown, and the mean of one that has a value a lane."""
         given = (part.factor for part in self.part)
-        return tuple(float(np.mean((f.start or 1) if isinstance(f, Unknown) else f)) for f in given)
+        return tuple(float(f.start or 1) if isinstance(f, Unknown) else float(np.mean(f)) for f in given)
 
     def reduced_with(self, **settings: Any) -> Self:
         """With these keys of its `Reduction` changed."""
@@ -229,7 +229,7 @@ class Matrices(Floors):
         """If it is reduced, with the static deflection under each force among the channels."""
         units = {name: study_unit(name, channel) for name, channel in channels.items()}
         forces = [
-            c for n, c in channels.items() if (c.measures or getattr(units[n], "quantity", "")) == "force"
+            c for n, c in channels.items() if (c.measures or getattr(units[n], "quantity", None)) == "force"
         ]
         loaded = {dof + 1 for force in forces for dof in weights_of(force) if 0 <= dof < self.freedoms}
         if not self.is_reduced or self.initial:
