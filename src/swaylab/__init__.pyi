@@ -17,11 +17,14 @@ from .hybrid.settings import Setup as Setup
 from .hybrid.specimen import Coupling as Coupling
 from .hybrid.specimen import Specimen as Specimen
 from .hybrid.twins import Updating as Updating
+from .jobs.assess import assess as assess
 from .jobs.compare import Comparison as Comparison
 from .jobs.compare import compare as compare
 from .jobs.export import export as export
 from .jobs.fit import fit as fit
 from .jobs.hybrid import hybrid_test as hybrid_test
+from .jobs.init import Draft as Draft
+from .jobs.init import init as init
 from .jobs.inspect import Inspection as Inspection
 from .jobs.inspect import inspect as inspect
 from .jobs.lab import serve_lab as serve_lab
@@ -61,6 +64,7 @@ from .methods.papers.deep_lstm import DeepLstm as DeepLstm
 from .methods.papers.pinn import Pinn as Pinn
 from .methods.papers.sequence import SequenceNetwork as SequenceNetwork
 from .methods.papers.story_network import StoryNetwork as StoryNetwork
+from .methods.reconstruction.assessment import Assessment as Assessment
 from .methods.subspace.results import MeasuredMode as MeasuredMode
 from .methods.subspace.results import Rejected as Rejected
 from .methods.surrogates.hybrid_surrogate import HybridSurrogate as HybridSurrogate

@@ -13,7 +13,7 @@ from swaylab.models.display import Curve, Heatmap, Page, Plot, Section, Shade, T
 from swaylab.report import fit_page, render
 from swaylab.report.numbers import with_interval
 from swaylab.report.thinning import keep_extremes
-from swaylab.scoring.assessment import assess
+from swaylab.scoring.fits import scored
 
 HOSTILE = '</script><script>window.run=1</script><b>"it\'s"</b> &amp; <!-- {{7*7}} %{x} $a$'
 
@@ -29,7 +29,7 @@ def fit():
     mode = Mode(Estimate(1, 0.99, 1.01), Estimate(0.02, 0.018, 0.022), (0.5, 1), ("floor 1", "floor 2"))
     model = Toy(channels=CHANNELS, gain=0.95, estimates=Estimates(estimates), modes=[mode])
     fit = Fit(model=model, warnings=[Notice("not-identifiable", "story 2 never yielded")])
-    return assess(fit, problem([event(0), event(1)]), [event(2, noise=0.05)])
+    return scored(fit, problem([event(0), event(1)]), [event(2, noise=0.05)])
 
 
 @pytest.fixture(scope="module")

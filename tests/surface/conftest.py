@@ -14,6 +14,15 @@ roof = { frame = "absolute" }
 [records]
 train = "event.csv"
 """
+BUILDING = """
+[structure]
+kind = "building"
+stories = 1
+height = "3 m"
+[channels]
+ground = { at = "ground" }
+roof = { at = 1, frame = "absolute" }
+"""
 HYBRID = """
 [structure]
 kind = "oscillator"
@@ -46,6 +55,7 @@ def files(tmp_path_factory):
     write("event.csv", ground=ground, roof=roof(ground))
     write("ambient.csv", roof=roof(random.normal(size=20_000)))
     (folder / "study.toml").write_text(STUDY)
+    (folder / "building.toml").write_text(BUILDING)
     (folder / "hybrid.toml").write_text(HYBRID)
     return folder
 

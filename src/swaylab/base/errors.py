@@ -58,6 +58,8 @@ NoticeCode = Literal[
     "not-judged",
     "mode-lost",
     "baseline",
+    "few-sensors",
+    "not-assessed",
 ]
 
 

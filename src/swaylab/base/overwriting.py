@@ -19,6 +19,7 @@ _KEYS = {
     "modes": {"modes", "tones_hz", "band_hz"},
     "compare": {"changes", "groups", "held"},
     "suite": {"runs", "motions", "fragility"},
+    "assess": {"drifts", "accelerations", "checks"},
     "track": {"alarms", "baseline", "modes"},
     "hybrid": {"computed", "laboratory", "criteria"},
 }
@@ -84,6 +85,7 @@ def refuse_other_results(command: str, folder: Path, names: Iterable[str], *, ed
         "model.sway": lambda path: _method(path) is not None,
         "learned.sway": is_saved_model,
         "peaks.csv": lambda path: {"record", "scale", "collapsed", "converged"} <= set(_heading(path)),
+        "floors.csv": lambda path: _heading(path)[1].startswith("floor."),
         "modes.csv": lambda path: _heading(path)[:3] == ["record", "time", "mode"],
         "chart.csv": lambda path: _heading(path)[-3:] == ["shift", "outside", "alarm"],
         "history.csv": lambda path: _heading(path)[:2] in _HISTORY_HEADINGS,

@@ -1,4 +1,4 @@
-"""A fit on the terminal."""
+"""A fit or an assessment on the terminal."""
 
 from pathlib import Path
 from statistics import median
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from swaylab.cli.printing import print_json, print_table, print_warnings
 
 if TYPE_CHECKING:
+    from swaylab.methods.reconstruction.assessment import Assessment
     from swaylab.models.base import Fit
 
 
@@ -35,3 +36,16 @@ def print_fit(fit: "Fit", folder: Path, as_json: bool) -> None:
             "Free-running prediction", ["split", "channel", "records", "median R2", "worst R2"], scores
         )
     print(f"Report: {(folder / 'report.html').resolve()}")
+
+
+def print_assessment(found: "Assessment", folder: Path, as_json: bool) -> None:
+    from swaylab.report.assess_page import drift_table
+    from swaylab.report.assess_words import answers
+
+    print_warnings(found.warnings)
+    if as_json:
+        print_json(found.to_json())
+        return
+    for table in (drift_table(found, direction) for direction in found.directions):
+        print_table(table.title, table.columns, table.rows)
+    print(*answers(found), f"Report: {(folder / 'report.html').resolve()}", sep="\n")

@@ -7,6 +7,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from swaylab.base import atomic
 from swaylab.base.errors import InputError, suggestion
@@ -22,10 +23,7 @@ def catalogue() -> dict[str, str]:
 
 def write_example(name: str, folder: Path) -> Path:
     """Return the path of its study. Only files that `folder` lacks are written, and none may differ."""
-    if name not in catalogue():
-        raise InputError(f"there is no example {name!r}; {suggestion(name, catalogue())}")
-    example = importlib.import_module(f"{examples.__name__}.{name.replace('-', '_')}")
-    files = {folder / path: content for path, content in _generated(example).items()}
+    files = {folder / path: content for path, content in _generated(_module(name)).items()}
     missing = [target for target in files if not os.path.lexists(target)]
     for target, content in files.items():
         if target not in missing and not _alike(target, content):
@@ -34,6 +32,17 @@ def write_example(name: str, folder: Path) -> Path:
         with atomic.staged(target.parent) as stage:
             (stage / target.name).write_bytes(files[target])
     return folder / "study.toml"
+
+
+def assessed(name: str) -> dict[str, Any] | None:
+    """The record and drift limits of an example that is run by `assess`, and not by `fit`."""
+    return getattr(_module(name), "ASSESSED", None)
+
+
+def _module(name: str) -> ModuleType:
+    if name not in catalogue():
+        raise InputError(f"there is no example {name!r}; {suggestion(name, catalogue())}")
+    return importlib.import_module(f"{examples.__name__}.{name.replace('-', '_')}")
 
 
 def _alike(path: Path, content: bytes) -> bool:

@@ -23,7 +23,7 @@ from swaylab.records.lookup import resolve_quantities
 from swaylab.records.preparing import prepare
 from swaylab.records.record import Record
 from swaylab.report import fit_page
-from swaylab.scoring.assessment import assess
+from swaylab.scoring.fits import scored
 from swaylab.study import saving
 from swaylab.study.load_steps import for_load_steps
 from swaylab.study.loading import load_problem, source_files
@@ -180,7 +180,7 @@ def _run(method: Method, problem: Problem, test: Sequence[Record], folder: Path 
     test = on_time(test, found.faults, problem.train)
     notices = {fault.notice(): fault.record for fault in found.faults}
     named = {notice: record for notice, record in notices.items() if record}
-    result = assess(
+    result = scored(
         replace(found, warnings=[*merged(notices, MAX_ALIKE, named), *found.warnings]), problem, test
     )
     findings = result.model.findings(problem.zeroed([prediction.inputs for prediction in result.predictions]))

@@ -1,6 +1,6 @@
 """Plain tables and curves. Methods fill them in; the report draws them without knowing the method."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -82,6 +82,25 @@ class Sketch:
 
 
 @dataclass(frozen=True)
+class Mark:
+    """One element of an SVG."""
+
+    tag: Literal["line", "rect", "circle", "text"]
+    attributes: Mapping[str, str | float]
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A still picture that needs no script, and scales with the page."""
+
+    title: str
+    width: float
+    height: float
+    marks: Sequence[Mark]
+
+
+@dataclass(frozen=True)
 class Table:
     title: str
     columns: Sequence[str]
@@ -94,7 +113,7 @@ class Section:
     """A heading and what stands under it. A section within a section is folded, but for the first."""
 
     title: str
-    items: Sequence["Table | Plot | Heatmap | Sketch | Section"]
+    items: Sequence["Table | Plot | Heatmap | Sketch | Drawing | Section"]
     text: str = ""
 
 
@@ -114,3 +133,5 @@ class Page:
     warnings: Sequence[Notice]
     sections: Sequence[Section]
     verdict: Verdict | None = None
+    # Statements that stand before all else, the first in bold.
+    answers: Sequence[str] = ()

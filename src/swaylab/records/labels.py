@@ -14,13 +14,13 @@ _NOT_THERE = re.compile(r"\b(roof|deck|above|rel|relative|minus)\b|(?<!ground )\
 _SYMBOL = re.compile(r"[aux]g( ?[xyz]| \d)?")
 
 
-def _words(text: str) -> str:
+def words(text: str) -> str:
     """In lower case, and parted wherever a name such as `baseAcc_X2` joins them."""
     return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", text)).lower()
 
 
 def on_ground(name: str, signal: Signal) -> bool:
     """Whether a channel's name or location label marks it as the ground's, or a shake table's."""
-    own, label = _words(name.rpartition("/")[2]), _words(signal.description or "")
-    words = f"{_words(name)} {label}"
-    return bool(_SYMBOL.fullmatch(own) or _GROUND.search(words)) and not _NOT_THERE.search(words)
+    own, label = words(name.rpartition("/")[2]), words(signal.description or "")
+    both = f"{words(name)} {label}"
+    return bool(_SYMBOL.fullmatch(own) or _GROUND.search(both)) and not _NOT_THERE.search(both)

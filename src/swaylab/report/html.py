@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from swaylab.models.display import Heatmap, Page, Plot, Section, Sketch, Table
+from swaylab.models.display import Drawing, Heatmap, Page, Plot, Section, Sketch, Table
 from swaylab.report.figures import heatmap_figure, is_diagram, plot_figure
 from swaylab.report.numbers import MISSING, cell_text
 from swaylab.report.thinning import points_per_curve
@@ -37,6 +37,7 @@ def render(page: Page) -> str:
         section=lambda item: isinstance(item, Section),
         table=lambda item: isinstance(item, Table),
         sketch=lambda item: isinstance(item, Sketch),
+        drawing=lambda item: isinstance(item, Drawing),
         in_thirds=_in_thirds,
         wide=lambda item: isinstance(item, Plot) and item.wide,
         tall=lambda item: isinstance(item, Plot) and is_diagram(item),

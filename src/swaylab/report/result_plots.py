@@ -8,12 +8,14 @@ import numpy as np
 from swaylab.base.errors import InputError
 from swaylab.estimation.results import Estimates, Mode
 from swaylab.hybrid.outcome import Outcome
+from swaylab.methods.reconstruction.assessment import Assessment
 from swaylab.models.base import Fit, Model
 from swaylab.models.display import Curve, Plot, Section
 from swaylab.models.prediction import Prediction
 from swaylab.records.channels import Channel
 from swaylab.records.frames import sample_times
 from swaylab.records.record import Record
+from swaylab.report.assess_figures import drift_plot
 from swaylab.report.hybrid_page import hybrid_page
 from swaylab.report.mode_figures import modes_section
 from swaylab.report.record_figures import history_plot, typical_section
@@ -40,6 +42,11 @@ def _record(record: Record) -> list[Plot]:
         curves.setdefault((x_label, y_label), []).append(Curve(name, sample_times(signal), signal.values))
     found = [Plot("", *labels, alike, wide=True) for labels, alike in curves.items()]
     return _some(found, f"{record.name} has no channels to plot; a study picks them from its arrays")
+
+
+@plots.register
+def _assessment(found: Assessment) -> list[Plot]:
+    return [drift_plot(found, direction) for direction in found.directions]
 
 
 @plots.register

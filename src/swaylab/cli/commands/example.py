@@ -6,7 +6,7 @@ import typer
 from swaylab.base import atomic
 from swaylab.cli.arguments import AsJson
 from swaylab.cli.printing import print_json, print_table
-from swaylab.cli.results import print_fit
+from swaylab.cli.results import print_assessment, print_fit
 
 
 def command(
@@ -14,11 +14,11 @@ def command(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Default: the example's name.")
     ] = None,
-    run: Annotated[bool, typer.Option(help="Fit the example after writing it.")] = True,
+    run: Annotated[bool, typer.Option(help="Run the example after writing it.")] = True,
     as_json: AsJson = False,
 ) -> None:
     """List the examples, or write one (a commented study and its records) and run it."""
-    from swaylab.jobs.example import catalogue, write_example
+    from swaylab.jobs.example import assessed, catalogue, write_example
 
     if name is None:
         if as_json:
@@ -28,6 +28,14 @@ def command(
         return
     folder = output or Path(name)
     with atomic.claimed(folder):
+        if run and (given := assessed(name)):
+            from swaylab.jobs.assess import assess
+
+            study, limits = write_example(name, folder), given["drift_limits"]
+            print_assessment(
+                assess(study, folder / given["record"], drift_limits=limits, output=folder), folder, as_json
+            )
+            return
         if run:
             from swaylab.jobs.fit import check_folder, fit
 

@@ -12,15 +12,15 @@ from swaylab.models.ranges import extrapolation, training_ranges
 from swaylab.records.channels import RecordOptions
 from swaylab.records.record import Record, Signal
 from swaylab.report import fit_page
-from swaylab.scoring.assessment import assess
+from swaylab.scoring.fits import scored
 
 TRAIN = [event(seed, duration=10, dt=0.02) for seed in range(2)]
 TEST = event(9, duration=10, dt=0.02)
 
 
-def assessed(test, fitted=(), channels=CHANNELS, **model):
+def scored_fit(test, fitted=(), channels=CHANNELS, **model):
     fit = Fit(model=Toy(channels=channels, **model), fitted=fitted)
-    return assess(fit, problem(TRAIN, channels), test)
+    return scored(fit, problem(TRAIN, channels), test)
 
 
 def with_roof(record, values):
@@ -28,7 +28,7 @@ def with_roof(record, values):
 
 
 def test_every_record_and_output_is_scored_from_inputs_alone():
-    fit = assessed([TEST], gain=0.9)
+    fit = scored_fit([TEST], gain=0.9)
     assert [(s.record, s.split, s.channel) for s in fit.scores] == [
         (record.name, split, channel)
         for record, split in zip([*TRAIN, TEST], ["train", "train", "test"], strict=True)
@@ -42,12 +42,12 @@ def test_every_record_and_output_is_scored_from_inputs_alone():
 
 
 def test_test_records_do_not_shape_the_baselines():
-    alone = assessed([TEST]).scores
-    assert assessed([TEST, event(5, hertz=3)]).scores[: len(alone)] == alone
+    alone = scored_fit([TEST]).scores
+    assert scored_fit([TEST, event(5, hertz=3)]).scores[: len(alone)] == alone
 
 
 def test_a_method_s_own_account_serves_for_training_records_only():
-    fit = assessed([TEST], fitted=TRAIN, gain=0.5)
+    fit = scored_fit([TEST], fitted=TRAIN, gain=0.5)
     assert [round(score.r2, 2) for score in fit.scores] == [1, 1, 1, 1, 0.75, 0.75]
     assert [notice.code for notice in fit.warnings] == ["poor-fit", "poor-fit"]
     assert "1 of 1 test record" in fit.warnings[0].message
@@ -56,23 +56,23 @@ def test_a_method_s_own_account_serves_for_training_records_only():
 
 def test_the_warm_up_is_shown_to_the_model_and_not_scored():
     spoiled = with_roof(TEST, TEST["roof"].values + 100 * (TEST.time < 0.999))
-    fit = assessed([spoiled], options=RecordOptions(warm_up=1.0))
+    fit = scored_fit([spoiled], options=RecordOptions(warm_up=1.0))
     lead_in, inputs = fit.model.seen[-2:]
     assert (lead_in.samples, inputs.samples) == (50, 500)
     assert "roof" in lead_in and "roof" not in inputs
     assert fit.scores[-2].r2 == pytest.approx(1)
     with pytest.raises(InputError, match="nothing to score"):
-        assessed([], options=RecordOptions(warm_up=10.0))
+        scored_fit([], options=RecordOptions(warm_up=10.0))
 
 
 def test_a_model_with_no_input_still_gets_a_clock():
-    inputs = assessed([], channels={"roof": CHANNELS["roof"]}).model.seen[0]
+    inputs = scored_fit([], channels={"roof": CHANNELS["roof"]}).model.seen[0]
     assert (list(inputs.signals), inputs.samples, inputs.dt) == (["time"], 500, 0.02)
 
 
 def test_dead_channels_and_runaway_predictions_leave_numbers():
-    assert assessed([with_roof(TEST, np.zeros(500))]).scores[-2].r2 is None
-    fit = assessed([TEST], gain=math.nan)
+    assert scored_fit([with_roof(TEST, np.zeros(500))]).scores[-2].r2 is None
+    fit = scored_fit([TEST], gain=math.nan)
     assert all(math.isfinite(score.rmse) and score.r2 < -1e6 for score in fit.scores)
     assert any("does not stay finite" in notice.message for notice in fit.warnings)
 
@@ -81,7 +81,7 @@ def test_many_records_give_few_warnings_and_few_figures():
     test = [event(seed, 3 + seed / 50, 0.02, 10, noise=seed / 500) for seed in range(10, 100)]
     test = [replace(r, warnings=(Notice("clipped-channel", f"{r.name}: chan1 is clipped"),)) for r in test]
     test[40] = replace(test[40], warnings=(Notice("clipped-channel", f"{test[40].name}: chan2 is clipped"),))
-    fit = assessed(test, ranges=training_ranges(TRAIN))
+    fit = scored_fit(test, ranges=training_ranges(TRAIN))
     assert len(fit.scores) == 2 * 92
     assert len(fit.warnings) <= 5
     assert {notice.code for notice in fit.warnings} == {"clipped-channel", "extrapolation"}
@@ -119,7 +119,7 @@ def test_scoring_builds_no_figures(monkeypatch):
         raise AssertionError("drawn")
 
     monkeypatch.setattr(Toy, "explain", refuse)
-    fit = assess(Fit(model=Toy(channels=CHANNELS), sections=[refuse]), problem(TRAIN, CHANNELS), [TEST])
+    fit = scored(Fit(model=Toy(channels=CHANNELS), sections=[refuse]), problem(TRAIN, CHANNELS), [TEST])
     np.testing.assert_allclose(*fit.predictions[-1].scored("roof"), atol=1e-9)
     with pytest.raises(AssertionError, match="drawn"):
         fit_page(fit, "")

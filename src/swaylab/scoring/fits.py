@@ -24,7 +24,7 @@ CLEAR_LEAD = 0.05
 MAX_ALIKE = 3
 
 
-def assess(fit: Fit, problem: Problem, test: Sequence[Record] = ()) -> Fit:
+def scored(fit: Fit, problem: Problem, test: Sequence[Record] = ()) -> Fit:
     """The fit with a score for each record and output, and the warnings that follow."""
     model = fit.model
     accounts: Sequence[Record | None] = fit.fitted or [None] * len(problem.train)

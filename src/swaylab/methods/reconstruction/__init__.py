@@ -1,0 +1,1 @@
+"""Every floor of a building in one earthquake, from sensors on a few."""
