@@ -121,6 +121,12 @@ def test_a_reversed_sensor_is_put_right(case, event, found):
     assert turned.worst.value == pytest.approx(found.worst.value)
 
 
+def test_a_gain_that_yielding_could_mimic_is_reported_and_kept(case, event):
+    signals = {**event.signals, "ground": 0.5 * event.signals["ground"]}
+    found = swaylab.assess(*given(case, replace(event, signals=signals)))
+    assert ("ground", "gain", "left as it is") in [(x.channel, x.fault, x.action) for x in found.sensors]
+
+
 def test_a_late_logger_is_put_right(case, event, found):
     late = with_faults(event, "logger-clock", 1)
     shifted = swaylab.assess(*given(case, late))

@@ -72,7 +72,7 @@ def assess(
     problem = Problem(
         structure=building, channels=channels, train=[prepare(record, channels, settings)], options=settings
     )
-    problem, faults, _ = screen(problem, check=lambda problem: None)
+    problem, faults, _ = screen(problem, check=lambda problem: None, may_yield=True)
     # A fit may keep a dead channel, which it ignores. Here it would pin its floor.
     dead = {x: replace(x, action=SET_ASIDE) for x in faults if (x.fault, x.action) == ("dead", KEPT)}
     problem, faults = put_right(problem, list(dead.values())), [dead.get(x, x) for x in faults]

@@ -42,14 +42,20 @@ class Screened(NamedTuple):
 
 
 def screen(
-    problem: Problem, test: Sequence[Record] = (), *, check: Check | None = None, free_start: bool = False
+    problem: Problem,
+    test: Sequence[Record] = (),
+    *,
+    check: Check | None = None,
+    free_start: bool = False,
+    may_yield: bool = False,
 ) -> Screened:
     """Check the sensors of a problem that has an input. Clean records come back as they are.
 
     `test` records choose nothing: they lose their own spikes, and get what every training record needed.
     `check` raises `InputError` for a problem that the caller cannot solve, such as one with too few channels.
     `free_start` is for a fit that finds no start or clocks by itself. Records that start in motion then make
-    `initial` fitted, unless the study states it, and large clock errors are taken out.
+    `initial` fitted, unless the study states it, and large clock errors are taken out. With `may_yield`, a
+    gain that yielding could mimic is reported and left as it is.
     """
     if not problem.checks_sensors:
         return Screened(problem, [], list(test))
@@ -62,7 +68,8 @@ def screen(
     def apply(found: Sequence[Fault]) -> None:
         nonlocal problem, test
         for fault in found:
-            fault = _settled(fault, problem, check)
+            excused = may_yield and _like_yielding(fault, problem)
+            fault = replace(fault, action=KEPT) if excused else _settled(fault, problem, check)
             if fault.action != KEPT and not (fault.fault == "swapped" and _is_listed(fault, faults)):
                 problem = put_right(problem, [fault])
                 test = corrected(test, [fault] * (fault.record is None or fault.action == SET_ASIDE))
@@ -83,6 +90,13 @@ def screen(
             own = lines(record, problem) if faults else own
             apply([f for line in own for f in clock_faults(line, replace(problem, train=[record]))])
     return Screened(problem, faults, list(test))
+
+
+def _like_yielding(fault: Fault, problem: Problem) -> bool:
+    """A building that yields amplifies slow motion too, up to threefold, as a floor's high gain would."""
+    if fault.fault != "gain":
+        return False
+    return 1 < (fault.factor if problem.channels[fault.channel].at == "ground" else 1 / fault.factor) < 3
 
 
 def _is_listed(swap: Fault, faults: Sequence[Fault]) -> bool:
