@@ -102,3 +102,12 @@ def test_linear_springs_that_yielded_are_named_and_cover_the_stiffness():
     for story in (1, 2, 3):
         estimate = fit.parameters[f"story.{story}.stiffness"]
         assert estimate.low is None or estimate.low < case.values[f"story.{story}.stiffness"] < estimate.high
+
+
+@pytest.mark.slow
+def test_a_story_that_a_false_start_left_slack_is_recovered():
+    case = shear_building(17, "modal")
+    event = case.shake(generated_motion(17), [17, 0])
+    event = with_faults(event, ["clocks", "gains", "spikes", "mid-shaking"], [17, 0])
+    structure = swaylab.ShearBuilding(stories=case.stories, mass=case.masses.tolist())
+    assert_stiffnesses(swaylab.fit(structure, event.record, event.channels), case)

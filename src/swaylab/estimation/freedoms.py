@@ -32,7 +32,7 @@ CHANCE, FAR_OUT = 1e-4, 5.0
 SLIPPED = 0.08
 # Noise in the first inputs looks like a slight start. A real one, ignored, multiplies the squares by this.
 LEAST_START = 1.05
-# So many times the median story's stiffness.
+# So many times the median story's stiffness, or that share of it.
 RIGID = 4.0
 # Gains and clocks also take up a little of a building's own error.
 # Real ones, once corrected, divide some channel's squares by this.
@@ -144,12 +144,21 @@ def _widened(
 
 
 def _tamed(misfit: OutputMisfit, values: Values) -> Values:
-    """A story that a false start made rigid feels no pull back, so it is given its neighbours' stiffness."""
+    """A story that a false start made rigid or slack feels no pull back, so all start alike again."""
     names = [name for prefix in misfit.structure.springs() if (name := f"{prefix}stiffness") in values]
     if len(names) < 3 or any(misfit.structure.expectations()):
         return values
     usual = float(np.median([values[name] for name in names]))
-    return {**values, **{name: usual for name in names if values[name] > RIGID * usual}}
+    if all(usual / RIGID < values[name] < RIGID * usual for name in names):
+        return values
+    dashpots = [
+        name for name, p in misfit.structure.parameters("damping").items() if p.mass_power and p.unknown
+    ]
+    return {
+        **values,
+        **dict.fromkeys(names, usual),
+        **{name: 0.3 * misfit.scales.get(name, 0.0) for name in dashpots},
+    }
 
 
 def _stands_out(belief: Belief, names: Collection[str]) -> bool:
