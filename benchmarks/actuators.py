@@ -138,7 +138,7 @@ def timing():
         return [spring, *(f"{x:.2f}" for x in figures)]
 
     columns = ["One step (ms)", "Median", "99th percentile", "Processor's median", "Its 99th percentile"]
-    markdown(columns, map(row, SPRINGS))
+    markdown(columns, map(row, [*SPRINGS, "degrading"]))
 
 
 TABLES = {

@@ -32,6 +32,16 @@ def test_twins_learn_the_specimen_s_law(opensees, spring):
     assert not updated.warnings
 
 
+@pytest.mark.slow
+def test_twins_learn_a_law_that_pinches_and_loses_strength():
+    true = law("degrading", 0.75, 0.75, 1.3) | {"pinch_force": 0.35, "strength_loss": 0.006}
+    # Three real specimens are the test that the twins stand in for.
+    whole = hybrid_test(braced(dict.fromkeys((1, 2, 3), true)), MOTION).history.motion
+    updated, nominal = (run(with_twins("degrading", **keys), true) for keys in ({}, {"parameters": []}))
+    error = worst_nrmse(whole, updated.history.motion)
+    assert error < 1 and error < worst_nrmse(whole, nominal.history.motion) / 3
+
+
 def test_twins_that_learn_nothing_are_specimens_with_perfect_actuators():
     brace = {**law("bilinear"), "angle": "30 deg", "length_scale": 1.5, "damping": 300}
     twins = braced({1: brace}, 0.002, updating=Updating(twins=[2, {"dofs": [2, 3]}], parameters=[]))

@@ -17,7 +17,8 @@ LIMITS = {"stroke": 0.1, "max_velocity": 2.0, "max_force": 5e4}
 def law(spring, *factors):
     """The nominal law, with its stiffness, yield force and hardening times the factors."""
     values = zip(NOMINAL.items(), factors or (1, 1, 1), strict=True)
-    return {"spring": spring, **{key: value * factor for (key, value), factor in values}}
+    usual = {key: centre for key, (centre, _) in swaylab.Degrading.typical.items() if spring == "degrading"}
+    return {"spring": spring, **usual, **{key: value * factor for (key, value), factor in values}}
 
 
 def braced(laws, dt=0.002, **tables):

@@ -27,8 +27,8 @@ from swaylab.solvers.online import Online
 
 # Seconds. The readings of shorter steps are averaged over about so long.
 SPACING = 0.004
-# Readings replayed in a step: so many for each millisecond that it lasts, within these limits.
-PACE, FEWEST, MOST = 48, 48, 512
+# Readings replayed in a step: so many for each millisecond that it lasts, and fewer for a larger law.
+PACE, MOST, FEW_PARAMETERS = 48, 512, 7
 # No law is taken to fit closer than this share of the largest force.
 CLOSEST = 0.003
 
@@ -73,7 +73,8 @@ class Learner:
         self._specimen = specimen = setup.specimens[self._index]
         self._search = LawSearch(specimen, setup.updating, np.abs(expected[self._index]).max() or 1.0)
         self._every = max(1, round(SPACING / self._dt))
-        self._chunk = min(max(round(PACE * 1e3 * self._dt), FEWEST), MOST)
+        pace = PACE * min(1, FEW_PARAMETERS / len(self._search.names))
+        self._chunk = min(round(pace * max(1e3 * self._dt, 1)), MOST)
         self._readings = np.zeros((expected.shape[1] // self._every + self._chunk, 3 + 2 * twins))
         self._noise = SensorNoise()
         self._steps = self._count = self._replayed = self._updates = 0
