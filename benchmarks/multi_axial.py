@@ -89,13 +89,8 @@ def plant(seed):
     ]
 
 
-class Frame(Matrices):
-    def influence(self, channels):
-        return condensed("numerical", (ROTATION,))[3][:, None]
-
-
 def setup(seed):
-    mass, damping, stiffness, _, kept, _ = condensed("numerical", (ROTATION,))
+    mass, damping, stiffness, influence, kept, _ = condensed("numerical", (ROTATION,))
     dofs = [kept.index(SWAY) + 1, kept.index(ROTATION) + 1]
     mass = mass + INERTIA * np.diag(np.equal(kept, ROTATION))
     given = np.load(FOLDER / "matrices.npz")
@@ -104,7 +99,9 @@ def setup(seed):
     own = {key: moved.T @ given[f"{x}_specimen"] @ moved for key, x in zip(KEYS, "MCK", strict=True)}
     paths = plant(seed)
     return Setup(
-        structure=Frame(mass_matrix=mass, damping_matrix=damping, stiffness_matrix=stiffness),
+        structure=Matrices(
+            mass_matrix=mass, damping_matrix=damping, stiffness_matrix=stiffness, influence=influence
+        ),
         specimen=[
             Specimen(dofs=dofs, weights=STROKES[i].tolist(), **{key: x[i, i] for key, x in own.items()})
             for i in (0, 1)

@@ -109,6 +109,7 @@ def _placed(structure: Assembled, channel: Channel, given: str) -> np.ndarray:
         structure.check({"it": channel})
     except InputError as error:
         problem = str(error).partition(": ")[2].replace(', or "ground"', "").replace("at must", "it must")
+        problem = problem.replace("read motions, and give a drift as dofs and weights", "give its dofs")
         raise InputError(f"{given}, but {problem.replace('remove the channel', 'move it')}") from None
     return probed(structure, [channel])[0]
 
