@@ -2,7 +2,7 @@
 
 Times are those of the processor.
 
-python benchmarks/model_updating.py [beam] [frame] [measured] [large] [--draws 20] [--seed 100]
+python benchmarks/model_updating.py [beam] [frame] [measured] [large] [--draws 20] [--seed 200]
 """
 
 import argparse
@@ -161,7 +161,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("cases", nargs="*", default=["beam", "frame", "measured", "large"])
     parser.add_argument("--draws", type=int, default=20)
-    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=200)
     given = parser.parse_args()
     for case in (case for case in (beam, frame) if case.__name__ in given.cases):
         markdown(

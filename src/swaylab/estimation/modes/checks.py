@@ -23,7 +23,9 @@ def left_out(settled: Settled) -> Iterator[dict[str, Any] | None]:
         rest = misfit.without(index)
         refit = rest.minimise(best.prior, best.values, 15, 0.05)
         shares = np.delete(settled.scatter.shares, index)
-        others = replace(settled, misfit=rest, best=refit, scatter=settled.scatter._replace(shares=shares))
+        others = replace(
+            settled, misfit=rest, best=refit, likeliest=None, scatter=settled.scatter._replace(shares=shares)
+        )
         found, jacobian = misfit.slopes(refit.point)
         reach = Z95 * np.sqrt(
             jacobian[index] @ others.covariance @ jacobian[index] + settled.error[index, index]

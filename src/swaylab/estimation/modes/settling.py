@@ -11,7 +11,6 @@ from swaylab.estimation.estimate import Belief
 from swaylab.estimation.modes import starts
 from swaylab.estimation.modes.misfit import Comparison, ModeMisfit
 from swaylab.estimation.modes.scatter import Scatter
-from swaylab.estimation.results import Z95
 from swaylab.estimation.unknowns import Values
 from swaylab.mechanics.structures.matrices import Matrices
 from swaylab.records.mode_tables import TargetMode
@@ -20,6 +19,8 @@ ROUNDS = 6
 # An updated model is there to match the frequencies. One that is missed by more than this share gains
 # weight against the shapes, until it counts as known to the second share. That may cost so much mean MAC.
 MATCHED, TIGHTEST, SPARED = 0.01, 0.002, 0.05
+# With this share of a known shift's square in the variance, an interval about the shifted value is near 95%.
+SHIFTED = 0.6
 # A reduction holds the modes up to this many times the highest measured frequency, and so many corrections.
 REACH, CORRECTIONS = 1.5, 100
 # Past this error in a frequency, or in the angle of a shape, a reduction is made again at the answer.
@@ -36,8 +37,8 @@ class Settled:
     best: Belief
     scatter: Scatter
     reduction_error: float = 0.0
-    # From the most probable values to those that match the frequencies.
-    shift: np.ndarray | float = 0.0
+    # The most probable answer, if this one has left it to match the frequencies.
+    likeliest: "Settled | None" = None
     unpaired: tuple[TargetMode, ...] = ()
 
     @functools.cached_property
@@ -56,7 +57,10 @@ class Settled:
 
     @functools.cached_property
     def covariance(self) -> np.ndarray:
-        """What the residuals' errors add, and what is left of the prior. Its intervals span the `shift`."""
+        """What the residuals' errors add, and what is left of the prior. It is nowhere wider than that."""
+        if self.likeliest:
+            shift = self.best.point - self.likeliest.best.point
+            return self.likeliest.covariance + SHIFTED * np.outer(shift, shift)
         precision, left = (
             self.best.prior.precision.shared,
             np.eye(len(self.gain)) - self.gain @ self.slopes[1],
@@ -65,7 +69,7 @@ class Settled:
         covariance = self.gain @ self.error @ self.gain.T + left @ np.linalg.solve(precision, left.T)
         shares, axes = np.linalg.eigh(root.T @ covariance @ root)
         axes = np.linalg.solve(root.T, axes)
-        return axes * np.minimum(shares, 1) @ axes.T + np.outer(self.shift, self.shift) / Z95**2
+        return axes * np.minimum(shares, 1) @ axes.T
 
 
 def reduced_at(misfit: ModeMisfit, values: Values) -> ModeMisfit:
@@ -121,8 +125,9 @@ def settle(misfit: ModeMisfit, start: Values, values: Values) -> Settled:
         rest = misfit.without(int(mac.argmin()))
         again = settle(rest, start, search(rest, start, 0))
         return replace(again, unpaired=(misfit.measured[mac.argmin()], *again.unpaired))
-    likeliest = best.point
+    likeliest = Settled(misfit, best, scatter)
     misfit, best = _matched(misfit, best)
+    moved = best is not likeliest.best
     for _ in range(ROUNDS):
         exact = reduced_at(misfit, best.values)
         missed = np.abs(exact.compared(best.point).residual - misfit.compared(best.point).residual)
@@ -130,7 +135,7 @@ def settle(misfit: ModeMisfit, start: Values, values: Values) -> Settled:
         if error <= EXACT_FREQUENCY and missed.max() <= EXACT_SHAPE:
             break
         best = misfit.minimise(best.prior, best.values)
-    return Settled(misfit, best, scatter, error, best.point - likeliest)
+    return Settled(misfit, best, scatter, error, likeliest if moved else None)
 
 
 def _matched(misfit: ModeMisfit, best: Belief) -> tuple[ModeMisfit, Belief]:
