@@ -63,9 +63,20 @@ def frame(draws, seed, footing=0.05):
         }
         return cases.frame_modes(footing=footing if softer else 1.0, **values)
 
+    # The moduli enter linearly, so the matrices that one update takes from OpenSees serve every draw.
+    given = cases.space_frame, cases.FRAME_VALUES, cases.frame_sensors()
+    table = cases.measured(*cases.frame_modes(), np.random.default_rng(seed))
+    model = swaylab.update_opensees(*given, force_unit="kN", length_unit="m", modes=table).model
+    parts = [
+        swaylab.Part(name=p.name, stiffness_matrix=p.stiffness_matrix, slope_at=1)
+        for p in model.structure.part
+    ]
+    matrices = {key: getattr(model.structure, key) for key in ("mass_matrix", "stiffness_matrix")}
+    assert all(part.slope_at == 1 for part in model.structure.part)
+    structure = swaylab.Matrices(**matrices, part=parts)
+
     def update(table):
-        given = cases.space_frame, cases.FRAME_VALUES, cases.frame_sensors()
-        return swaylab.update_opensees(*given, force_unit="kN", length_unit="m", modes=table)
+        return swaylab.fit(structure, channels=model.channels, modes=table)
 
     return pooled("OpenSeesPy frame of 594 freedoms", modes, update, draws, seed)
 
@@ -144,8 +155,8 @@ def footbridge():
         yield [f"Footbridge, {name}", errors([row["after"]["frequency_hz"] for row in rows], hertz), note]
 
 
-def large(seed):
-    model, factors = cases.lattice(), np.where(np.arange(30) == 7, 0.7, 1.0)
+def large(seed, side):
+    model, factors = cases.lattice(side, -(-20_000 // side**2)), np.where(np.arange(30) == 7, 0.7, 1.0)
     table = cases.measured(*model.modes(factors, 10), np.random.default_rng(seed), noise=0.3)
     began = time.process_time()
     fit = swaylab.fit(model.structure(), channels=model.channels(), modes=table)
@@ -162,6 +173,7 @@ if __name__ == "__main__":
     parser.add_argument("cases", nargs="*", default=["beam", "frame", "measured", "large"])
     parser.add_argument("--draws", type=int, default=20)
     parser.add_argument("--seed", type=int, default=200)
+    parser.add_argument("--side", type=int, default=10, help="masses along each side of the large tower")
     given = parser.parse_args()
     for case in (case for case in (beam, frame) if case.__name__ in given.cases):
         markdown(
@@ -173,4 +185,4 @@ if __name__ == "__main__":
             ["Structure", "Errors in frequency", ""], [*four_stories(), *eighteen_stories(), *footbridge()]
         )
     if "large" in given.cases:
-        large(given.seed)
+        large(given.seed, given.side)
