@@ -15,7 +15,9 @@ from swaylab.base.errors import InputError
 from swaylab.estimation.results import Z95, Estimate, Estimates, Mode
 from swaylab.models.structural import StructuralModel
 from swaylab.models.structural.uncertainty import Uncertainty
+from swaylab.records.channels import RecordOptions
 from swaylab.scoring.changes import change, mode_changes
+from swaylab.study.loading import known_model
 
 
 def about(value, share=0.01, unit=""):
@@ -166,3 +168,15 @@ def test_with_no_mass_the_changes_carry_a_warning():
 def test_refusals(other, message):
     with pytest.raises(InputError, match=message):
         swaylab.compare(model(about(1e6)), other)
+
+
+def test_buildings_on_unlike_bases_are_refused():
+    keys = {"stories": 2, "height": 3, "mass": 1, "stiffness": 900, "damping": 1}
+    keys |= {"bending": False, "overturning": False}
+    bearings = {"base": "isolated", "isolator": {"mass": 1, "stiffness": 50, "damping": 1}}
+    channels = {"ground": swaylab.Channel(unit="m/s2", at="ground")}
+    fixed, isolated = (
+        known_model(swaylab.Building(**keys, **base), channels, RecordOptions()) for base in ({}, bearings)
+    )
+    with pytest.raises(InputError, match="state the same base"):
+        swaylab.compare(fixed, isolated)

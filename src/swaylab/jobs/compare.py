@@ -133,6 +133,11 @@ def _of_one_structure(before: Source, after: Source) -> tuple[StructuralModel, S
             f"{_name(before, 'before')} holds {_form(old)}, but {_name(after, 'after')} holds {_form(new)}; "
             "compare two fits of one structure"
         )
+    if len(bases := {getattr(model.structure, "base", "") for model in (old, new)}) > 1:
+        raise InputError(
+            f"one fit's base is {' and the other '.join(sorted(bases))}, so their first stories differ; "
+            "state the same base in both studies, and fit again"
+        )
     if old.per_unit_mass != new.per_unit_mass:
         raise InputError(
             f"{_name(before, 'before') if old.per_unit_mass else _name(after, 'after')} was fitted with no "
