@@ -58,7 +58,8 @@ def test_simulate_writes_a_table_that_reads_back(fitted, cli):
     assert (roof.quantity, roof.dt) == ("acceleration", pytest.approx(0.01))
     assert roof.values == pytest.approx(3 * event(1, noise=0)["roof"].values, abs=0.1)
     (row,) = csv.DictReader((folder / "sim/summary.csv").read_text().splitlines())
-    assert float(row["roof (m/s2)"]) == pytest.approx(np.abs(roof.values).max())
+    # The peak may fall between two samples.
+    assert 1 - 1e-9 < float(row["roof (m/s2)"]) / np.abs(roof.values).max() < 1.001
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import hybrid_rigs
+import numpy as np
 import pytest
 from buildings import write_study
 from cli.test_hostile_conditions import KNOWN, write_ambient
@@ -122,6 +123,10 @@ def test_simulate_knows_the_responses_of_earlier_runs_from_measured_files_beside
     results("simulate")
     assert run("simulate study.toml quake-1.csv -o out").status == 0
     drop_checksums()
+    # Release 1 kept no checksums, and its summary gave the largest sample.
+    heading = (OUT / "summary.csv").read_text().splitlines()[0]
+    largest = np.abs(np.loadtxt(OUT / "quake-1.csv", delimiter=",", skiprows=1)[:, 1:]).max(axis=0)
+    (OUT / "summary.csv").write_text(f"{heading}\nquake-1,{','.join(map(repr, largest.tolist()))}\n")
     shutil.copy("quake-0.csv", "quake-9.csv")
     shutil.copy("quake-0.csv", OUT)
     assert_refused(run, "simulate", "quake-0.csv")

@@ -45,7 +45,7 @@ def test_a_series_shows_softening_and_recovery_with_no_alarm(study):
     hertz = found.history.hertz
     assert hertz.shape == (13, 2) and np.isfinite(hertz).all()
     assert hertz[9, 0] == pytest.approx(event(9, 4)[1], rel=0.06)
-    assert hertz[11:, 0] == pytest.approx(1.59, rel=0.01)
+    assert hertz[11:, 0] == pytest.approx([event(n, peaks[n])[1] for n in (11, 12)], rel=0.01)
     assert found.modes[0].dependence["shaking"].high < -0.04
     assert found.alarms == [] and found.sensors == []
 

@@ -52,7 +52,7 @@ def update_opensees(
     direction from 1. `channels` says more of those, or adds the ground. The fit's `parameters` hold the
     updated values under their own names.
 
-    >>> def build(k):
+    >>> def build(k: float) -> None:
     ...     import openseespy.opensees as ops
     ...     ops.model("basic", "-ndm", 1)
     ...     ops.node(0, 0.0), ops.fix(0, 1), ops.node(1, 0.0, "-mass", 2.0)

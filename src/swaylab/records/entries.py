@@ -99,6 +99,7 @@ class Records(RecordOptions):
             interpolation: str | None = ...,
             initial: str | None = ...,
             warm_up: Amount = ...,
+            check_sensors: bool | None = ...,
         ) -> None: ...
 
     @classmethod
