@@ -10,7 +10,7 @@ demo: .venv/installed
 # Each worker has one core, and most tests spend longer compiling than running.
 test test-all: export OPENBLAS_NUM_THREADS = 1
 test test-all: export XLA_FLAGS = --xla_backend_optimization_level=1 --xla_llvm_disable_expensive_passes=true
-test: TIER = -m "not slow"
+test: TIER = -m "not slow and not full_size"
 test test-all: .venv/installed-test
 	$(BIN)/python -m pytest -q -n auto --dist worksteal $(TIER)
 

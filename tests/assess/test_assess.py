@@ -72,6 +72,7 @@ def test_it_passes_through_displacements_that_no_linear_model_explains(case, eve
     assert found.drifts[0].measured and found.to_json()["corners_hz"] == {"x": None}
 
 
+@pytest.mark.full_size
 def test_a_building_that_softens_shows_it_before_and_after():
     """Two exact runs, of a stiff building in weak shaking and a soft one in strong, one after the other."""
     to_drift, parts = np.eye(3) - np.eye(3, k=-1), []
@@ -199,6 +200,7 @@ def test_its_files_and_its_page(case, event, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.full_size
 def test_an_earlier_fit_of_every_floor_sharpens_it():
     case = frame_building(3, "frame", stories=5, soil=False, damaged=True)
     before, event = case.shake(generated_motion(0), noise=0.02), case.shake(generated_motion(1), floors=[5])
@@ -224,6 +226,7 @@ def test_twist_and_the_edges():
 
 
 @pytest.mark.slow
+@pytest.mark.full_size
 def test_imperial_county(shared_data):
     found = swaylab.assess(*imperial())
     assert (found.worst.story, found.worst.direction) == (1, "x") and 0.078 < found.worst.value < 0.098

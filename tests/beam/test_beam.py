@@ -83,6 +83,7 @@ def test_the_matched_filters_are_the_closed_form(speed, ratio, entry, kind):
 
 
 @pytest.mark.slow
+@pytest.mark.full_size
 def test_grey_box_weighs_each_records_axles_and_finds_the_stiffness():
     beam = Beam(length=30, mass_per_length=12e3, gauge_depth=0.8, load={"axle": [{}, {"offset": 4}, {}]})
     lighter = [(x, m / 2) for x, m in TRAIN]

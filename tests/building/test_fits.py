@@ -35,6 +35,7 @@ def fitted(truth, keys, levels, peak):
     return fit, np.array([response.peak(name) for name in names]) / true - 1
 
 
+@pytest.mark.full_size
 def test_friction_pendulums(opensees):
     from planar_buildings import PENDULUM, SLAB
 

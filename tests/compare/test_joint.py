@@ -87,6 +87,7 @@ def test_another_stated_mass_is_not_taken_as_common(before):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", [swaylab.Building, swaylab.ShearBuilding])
+@pytest.mark.full_size
 def test_a_refit_with_few_sensors_finds_the_stories_between_them(kind, tmp_path):
     floors, case = (2, 5), frame(damaged=True)
     earlier = fitted(kind, frame(), 1, floors)

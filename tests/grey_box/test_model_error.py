@@ -83,6 +83,7 @@ def test_a_building_predicts_the_drifts_of_beam_column_truth(system):
 
 
 @pytest.mark.slow
+@pytest.mark.full_size
 def test_a_foundation_that_moves_is_found_unless_the_base_is_stated():
     case = frame_building(102)
     event = shaken(case, 102)
@@ -105,6 +106,7 @@ def test_linear_springs_that_yielded_are_named_and_cover_the_stiffness():
 
 
 @pytest.mark.slow
+@pytest.mark.full_size
 def test_a_story_that_a_false_start_left_slack_is_recovered():
     case = shear_building(17, "modal")
     event = case.shake(generated_motion(17), [17, 0])

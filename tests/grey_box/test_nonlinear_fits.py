@@ -24,6 +24,7 @@ def test_finds_the_story_that_yielded_and_names_the_one_that_did_not(opensees):
 
 
 @pytest.mark.slow
+@pytest.mark.full_size
 def test_finds_a_building_that_no_linear_one_resembles(opensees):
     pulse = np.sin(np.linspace(0, np.pi, 801)) ** 40
     ground = earthquake(1, 4.0, duration=8) + 3 * pulse

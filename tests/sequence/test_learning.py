@@ -21,6 +21,7 @@ def stiffening(seed):
 
 
 @pytest.mark.slow
+@pytest.mark.full_size
 def test_training_takes_the_default_preset_well_past_its_linear_start():
     *train, unseen = map(stiffening, range(9))
 
